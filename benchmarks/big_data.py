@@ -24,7 +24,7 @@ from xgboost.collective import Config
 from xgboost.dask import DaskXGBClassifier
 
 from rarerank import RareClassifier
-from rarerank.distributed.lazy import lazy_source
+from rarerank.data.sources.lazy import lazy_source
 from rarerank.training.fitting import Options, fit_model
 from rarerank.training.pool import MOST_ROWS
 

@@ -22,7 +22,7 @@ from simulated import Population
 from sklearn.model_selection import StratifiedShuffleSplit
 
 from rarerank import RareClassifier, RareRankWarning
-from rarerank.assessment import HEADINGS, Assessment, Figure
+from rarerank.metrics import HEADINGS, Assessment, Figure
 
 FIGURES = ("f1", "average_precision", "recall", "precision", "flag_rate", "roc_auc", "brier")
 TARGETS = FIGURES[:2]

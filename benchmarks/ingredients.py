@@ -13,7 +13,8 @@ import pandas as pd
 import yardsticks
 
 from rarerank.decision import binary
-from rarerank.training import default, encoding
+from rarerank.features import encoding
+from rarerank.training import default
 
 
 def with_loss(**changes: float) -> Any:

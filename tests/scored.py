@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from rarerank.data.labels import Labels
 from rarerank.decision.binary import BinaryDecision
 from rarerank.decision.classes import ClassDecision
 from rarerank.decision.held import HeldOut
 from rarerank.decision.ordered import OrdinalDecision
-from rarerank.features.labels import Labels
 
 
 def held_out(scores, levels, weights=None, units=None, n_folds=5):

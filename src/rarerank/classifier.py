@@ -11,19 +11,19 @@ from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from rarerank.assessment import Assessment, assess, assess_table
+from rarerank.data.frames import as_table, frame_like
+from rarerank.data.labels import distinct_labels, label_column, read_weights, side_column, stated_order
+from rarerank.data.sources.lazy import by_parts, is_dask, is_lazy, lazy_source
+from rarerank.data.sources.parts import InMemory, Part, Source
 from rarerank.decision.binary import BinaryDecision
 from rarerank.decision.classes import ClassDecision
-from rarerank.distributed.lazy import by_parts, is_dask, is_lazy, lazy_source
 from rarerank.errors import RareRankError, listing
 from rarerank.export import export_onnx
-from rarerank.features.frames import as_table, frame_like
-from rarerank.features.labels import distinct_labels, label_column, read_weights, side_column, stated_order
+from rarerank.metrics import Assessment, assess, assess_table
+from rarerank.model.file import load_model, save_model
 from rarerank.model.model import Model
 from rarerank.rankers.checks import checked_target
-from rarerank.storage.model_file import load_model, save_model
 from rarerank.training.fitting import Options, fit_model
-from rarerank.training.sources import InMemory, Part, Source
 
 
 class RareClassifier(ClassifierMixin, BaseEstimator):

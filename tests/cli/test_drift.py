@@ -1,8 +1,8 @@
 import polars as pl
 import pytest
 
-from rarerank.model.drift import Tally, find_drift
-from rarerank.storage.model_file import load_model
+from rarerank.metrics.drift import Tally, find_drift
+from rarerank.model.file import load_model
 
 
 def drift(model, table):

@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 
 from rarerank import RareClassifier, load
 from rarerank.cli.ranking import Ranks, ScoreSpool
+from rarerank.data.files import delimited
+from rarerank.data.files.writing import write_table
 from rarerank.export import onnx_inputs
-from rarerank.tables import delimited, write_table
 
 
 def test_input_lines_come_back_unchanged_with_the_librarys_answers(rarerank, model, claims, csv):

@@ -7,8 +7,8 @@ import pytest
 from scored import held_out, noisy_scores
 
 from rarerank import RareClassifier, RareRankError, compare
-from rarerank.assessment import assess
 from rarerank.decision.binary import BinaryDecision
+from rarerank.metrics import assess
 from rarerank.report import write_comparison_report, write_model_report
 
 LABEL = "</script><img src=x onerror=\"document.title='run'\">é"

@@ -9,12 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rarerank import RareRankError
-from rarerank.distributed import polars_frames
+from rarerank.data.sources import polars_frames
+from rarerank.data.sources.parts import InMemory, Part, Stream
 from rarerank.training import pool as pooling
 from rarerank.training.census import Census
 from rarerank.training.fitting import Options, fit_model
 from rarerank.training.pool import Sampler, read_pool
-from rarerank.training.sources import InMemory, Part, Stream
 
 TABLE = payments()
 X, Y = TABLE.drop("fraud"), TABLE["fraud"].to_numpy()

@@ -3,10 +3,10 @@
 import numpy as np
 import polars as pl
 
+from rarerank.data.files.writing import inert_text
 from rarerank.decision.binary import BinaryDecision
 from rarerank.decision.classes import ClassDecision
 from rarerank.model.model import Model
-from rarerank.tables import inert_text
 
 _REASONS = 3
 _VALUE_CHARACTERS = 40

@@ -27,7 +27,7 @@ def _show_version(wanted: bool) -> None:
 def _cluster(scheduler: str | None) -> AbstractContextManager[None]:
     if scheduler is None:
         return nullcontext()
-    from rarerank.distributed.workers import connected
+    from rarerank.data.sources.workers import connected
 
     return connected(scheduler)
 

@@ -13,13 +13,14 @@ from rarerank.cli.options import Reading
 from rarerank.cli.paths import check_outputs
 from rarerank.cli.reading import open_file
 from rarerank.cli.terminal import progress, say, show, show_json, show_table
+from rarerank.data.files.table import Table
+from rarerank.data.label_column import match_label
 from rarerank.decision.goals import parse_goal
 from rarerank.errors import RareRankError, listing, warn
 from rarerank.evaluation.catalogue import read_methods
 from rarerank.evaluation.comparison import compare
 from rarerank.evaluation.correlations import LEAST_TABLES, Correlations, correlate
 from rarerank.evaluation.results import MAIN_METRICS, METRICS, Comparison
-from rarerank.tables import Table, match_label
 
 
 def compare_files(

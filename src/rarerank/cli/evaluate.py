@@ -1,6 +1,5 @@
 """rarerank evaluate."""
 
-from rarerank.assessment import Accumulator
 from rarerank.cli.figures import show_assessment
 from rarerank.cli.labelled import Layout, Roles, labelled_parts
 from rarerank.cli.options import Reading
@@ -8,9 +7,10 @@ from rarerank.cli.paths import check_outputs
 from rarerank.cli.reading import open_file, open_model
 from rarerank.cli.summary import save_report
 from rarerank.cli.terminal import progress, show_json
+from rarerank.data.labels import class_indices, distinct_labels
 from rarerank.errors import RareRankError, warn
-from rarerank.features.labels import class_indices, distinct_labels
-from rarerank.model.drift import Tally, find_drift
+from rarerank.metrics import Accumulator
+from rarerank.metrics.drift import Tally, find_drift
 from rarerank.runtime.threads import thread_count
 
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from rarerank.assessment import HEADINGS, Assessment, BinaryAssessment, ClassAssessment, Figure, percent
 from rarerank.cli.terminal import show, show_table
+from rarerank.metrics import HEADINGS, Assessment, BinaryAssessment, ClassAssessment, Figure, percent
 
 _SHARES = ("flag_rate", "recall", "precision", "fpr", "base_rate", "mean_recall", "accuracy")
 _MEANINGS = {

@@ -11,12 +11,13 @@ from rarerank.cli.paths import check_outputs
 from rarerank.cli.reading import open_file
 from rarerank.cli.summary import present
 from rarerank.cli.terminal import progress, say
+from rarerank.data.files.table import Table
+from rarerank.data.label_column import match_label
 from rarerank.decision.goals import parse_goal
 from rarerank.errors import RareRankError, listing
+from rarerank.model.file import save_model
 from rarerank.model.model import Model
 from rarerank.runtime.threads import thread_count
-from rarerank.storage.model_file import save_model
-from rarerank.tables import Table, match_label
 
 
 @dataclass(frozen=True)

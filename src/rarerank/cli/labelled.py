@@ -10,11 +10,14 @@ import polars as pl
 
 from rarerank.cli.options import Reading
 from rarerank.cli.reading import formats_for, hints_of
+from rarerank.data.files.place import Place
+from rarerank.data.files.table import Table
+from rarerank.data.formats import ColumnFormat
+from rarerank.data.inference import infer_formats
+from rarerank.data.label_column import LabelColumn, find_labels
+from rarerank.data.sources.parts import Part, Source, Stream
 from rarerank.errors import RareRankError, listing, warn
 from rarerank.model.model import Model
-from rarerank.tables import ColumnFormat, LabelColumn, Table, find_labels, infer_formats
-from rarerank.tables.place import Place
-from rarerank.training.sources import Part, Source, Stream
 
 _KEPT_BYTES = 128 * 2**20
 
@@ -128,7 +131,7 @@ def labelled_source(table: Table, layout: Layout) -> Source:
 
 
 def labelled_source_on_workers(table: Table, layout: Layout) -> Source:
-    from rarerank.distributed.workers import OnWorkers
+    from rarerank.data.sources.workers import OnWorkers
 
     read, read_labels = (partial(labelled_parts, layout=one, whole=table) for one in (layout, layout.of_labels))
     return OnWorkers(pieces := table.pieces(), read, pieces, read_labels, len(layout.features))

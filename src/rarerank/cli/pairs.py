@@ -9,13 +9,14 @@ from rarerank.cli.fit import Request
 from rarerank.cli.labelled import Roles
 from rarerank.cli.options import Reading
 from rarerank.cli.reading import hints_of, open_file
+from rarerank.data.files.names import fold
+from rarerank.data.files.place import Place
+from rarerank.data.files.table import Table
+from rarerank.data.formats import ColumnFormat, without_gaps
+from rarerank.data.inference import infer_formats, match_formats
 from rarerank.errors import RareRankError
 from rarerank.model.model import Model
 from rarerank.pairs.structure import ListedPairs
-from rarerank.tables import ColumnFormat, Table, infer_formats, match_formats
-from rarerank.tables.cells import without_gaps
-from rarerank.tables.names import fold
-from rarerank.tables.place import Place
 from rarerank.training.comparisons import fit_comparisons
 
 

@@ -15,14 +15,16 @@ from rarerank.cli.paths import check_outputs
 from rarerank.cli.ranking import Ranks, ScoreSpool
 from rarerank.cli.reading import formats_for, hints_of, open_file, open_model
 from rarerank.cli.terminal import CONTROLS, end_progress, progress, say
+from rarerank.data.files.names import fold
+from rarerank.data.files.place import Place
+from rarerank.data.files.table import Table
+from rarerank.data.files.writing import output_suffix, write_table
+from rarerank.data.formats import ColumnFormat
+from rarerank.data.inference import dialect_of
 from rarerank.errors import RareRankError, warn
-from rarerank.model.drift import Tally, find_drift
+from rarerank.metrics.drift import Tally, find_drift
 from rarerank.model.model import Model
 from rarerank.runtime.threads import thread_count
-from rarerank.tables import ColumnFormat, Table, dialect_of, write_table
-from rarerank.tables.names import fold
-from rarerank.tables.place import Place
-from rarerank.tables.writing import output_suffix
 
 Scored = tuple[np.ndarray, Tally]
 
@@ -76,7 +78,7 @@ def scored_parts(model: Model, table: Table, formats: dict[str, ColumnFormat], j
 
 
 def _scored_on_workers(model: Model, table: Table, formats: dict[str, ColumnFormat]) -> Iterator[Scored]:
-    from rarerank.distributed.workers import map_on_workers
+    from rarerank.data.sources.workers import map_on_workers
 
     for parts in map_on_workers(lambda piece: list(scored_parts(model, piece, formats, 1)), table.pieces()):
         yield from parts

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 import polars as pl
 
 from rarerank.cli.options import Reading
+from rarerank.data.files.table import Table, open_table
+from rarerank.data.formats import GAPS, TEXT_GAPS, ColumnFormat, without_gaps
+from rarerank.data.inference import Hints, match_formats
+from rarerank.data.schema import Column
 from rarerank.errors import RareRankError, listing, warn
-from rarerank.features.schema import Column
+from rarerank.model.file import load_model
 from rarerank.model.model import Model
-from rarerank.storage.model_file import load_model
-from rarerank.tables import ColumnFormat, Hints, Table, match_formats, open_table
-from rarerank.tables.cells import GAPS, TEXT_GAPS, without_gaps
 
 
 def open_file(path: str, reading: Reading) -> Table:

@@ -4,12 +4,12 @@ import sys
 from dataclasses import asdict
 from typing import Any
 
-from rarerank.assessment import Assessment, Figure, assess, column_warnings, leading_columns, percent
 from rarerank.cli.figures import show_assessment, show_figures, with_interval
 from rarerank.cli.paths import check_outputs
 from rarerank.cli.reading import open_model
 from rarerank.cli.terminal import say, show, show_json, show_table
 from rarerank.errors import RareRankError
+from rarerank.metrics import Assessment, Figure, assess, column_warnings, leading_columns, percent
 from rarerank.model.agreement import Agreement
 from rarerank.model.model import Model
 from rarerank.scorers.rules import RuleScorer, WordedRules

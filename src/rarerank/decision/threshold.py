@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from rarerank.data.labels import as_floats, read_labels, read_weights
 from rarerank.decision.goals import Goal, parse_goal
 from rarerank.decision.sweep import Sweep
 from rarerank.errors import RareRankError
-from rarerank.features.labels import as_floats, read_labels, read_weights
 
 _ROUNDING = 1e-12  # so that 9 of 10 meets 0.9 whatever the weights' sums round to
 

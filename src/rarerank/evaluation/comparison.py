@@ -8,6 +8,10 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_random_state
 
+from rarerank.data.frames import as_table, is_from
+from rarerank.data.labels import read_labels
+from rarerank.data.schema import Schema
+from rarerank.data.splits.folds import read_groups, read_time
 from rarerank.decision.goals import Goal, parse_goal
 from rarerank.errors import RareRankError, listing
 from rarerank.evaluation.catalogue import Method, read_methods
@@ -17,13 +21,9 @@ from rarerank.evaluation.figures import held_out_rows, summarise
 from rarerank.evaluation.results import Comparison
 from rarerank.evaluation.schedule import Progress, run_all
 from rarerank.evaluation.splits import Sample, find_units, nest, outer_splits
-from rarerank.features.frames import as_table, is_from
-from rarerank.features.labels import read_labels
-from rarerank.features.schema import Schema
 from rarerank.rankers.checks import check_count, checked_target
 from rarerank.remedies.members import SEED_LIMIT, configured
 from rarerank.runtime.threads import thread_count
-from rarerank.validation.folds import read_groups, read_time
 
 _SMALL_TABLE = 3000  # below this many rows the folds are noisy and cheap, so they are drawn twice
 _GOAL_METRICS = {Goal("f", 1.0): "f1", Goal("gmean"): "gmean"}

@@ -8,8 +8,8 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.preprocessing import StandardScaler
 
-from rarerank.features.frames import is_sparse
-from rarerank.features.schema import Schema
+from rarerank.data.frames import is_sparse
+from rarerank.data.schema import Schema
 from rarerank.remedies.neighbours import without_gaps
 from rarerank.runtime.threads import row_chunks
 

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import check_cv
 
+from rarerank.data.hashes import row_hashes
+from rarerank.data.splits.copies import find_copies
+from rarerank.data.splits.folds import Split, make_folds
+from rarerank.data.splits.units import join_units
 from rarerank.errors import RareRankError, RareRankWarning, warn
-from rarerank.features.hashes import row_hashes
-from rarerank.validation.copies import find_copies
-from rarerank.validation.folds import Split, make_folds
-from rarerank.validation.units import join_units
 
 _INNER_FOLDS = 3
 

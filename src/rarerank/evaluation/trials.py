@@ -12,6 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import has_fit_parameter
 from threadpoolctl import threadpool_limits
 
+from rarerank.data.frames import is_sparse, take_rows
 from rarerank.decision.calibration import Calibration
 from rarerank.decision.goals import Goal
 from rarerank.decision.sweep import Sweep
@@ -19,7 +20,6 @@ from rarerank.decision.threshold import cut_for
 from rarerank.errors import RareRankError, RareRankWarning, warn
 from rarerank.evaluation.catalogue import Method
 from rarerank.evaluation.splits import NestedSplit, Sample
-from rarerank.features.frames import is_sparse, take_rows
 from rarerank.features.transformer import TableEncoder
 
 _MOST_DENSE_CELLS = 200_000_000

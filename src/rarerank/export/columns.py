@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
+from rarerank.data.cells import SECONDS_A_DAY
+from rarerank.data.schema import Column, Schema
 from rarerank.export.graph import DOUBLE, STRING, Graph
-from rarerank.features.cells import SECONDS_A_DAY
 from rarerank.features.encoder import Codes, Contrast, Cycle, Encoder, Lookup
-from rarerank.features.schema import Column, Schema
 
 _GAP, _UNSEEN, _FIRST_LEVEL = range(3)  # the digits of a `Lookup`
 _DESCRIPTIONS = {

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from rarerank.data.cells import SECONDS_A_DAY
+from rarerank.data.frames import Cells, as_table, is_sparse, read_columns
 from rarerank.errors import RareRankError
-from rarerank.features.cells import SECONDS_A_DAY
-from rarerank.features.frames import Cells, as_table, is_sparse, read_columns
 from rarerank.model.model import Model
 
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from rarerank.data.cells import SECONDS_A_DAY
+from rarerank.data.schema import Column
 from rarerank.export.scorers import CONVERTERS
-from rarerank.features.cells import SECONDS_A_DAY
-from rarerank.features.schema import Column
 from rarerank.model.model import Model
 
 _ROWS = 2000

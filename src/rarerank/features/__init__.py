@@ -1,1 +1,1 @@
-"""From any table and labels to numbers."""
+"""From a table's columns to the features that rankers see."""

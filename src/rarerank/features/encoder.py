@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from rarerank.features.frames import is_sparse
-from rarerank.features.schema import Schema
+from rarerank.data.frames import is_sparse
+from rarerank.data.schema import Schema
 from rarerank.runtime.jit import kernel
 from rarerank.runtime.records import require, require_array
 

@@ -9,8 +9,8 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-from rarerank.features.frames import is_sparse
-from rarerank.features.schema import Schema
+from rarerank.data.frames import is_sparse
+from rarerank.data.schema import Schema
 
 _LARGEST = 1e100  # keeps the variance finite
 

@@ -7,21 +7,21 @@ from typing import Any, Self
 
 import numpy as np
 
+from rarerank.data.formats import ColumnFormat, gap_values, gap_words
+from rarerank.data.frames import as_table, is_sparse, take_rows
+from rarerank.data.labels import Labels
+from rarerank.data.schema import Schema
 from rarerank.decision.binary import BinaryDecision
 from rarerank.decision.classes import ClassDecision
 from rarerank.decision.goals import parse_goal
 from rarerank.decision.held import HeldOut
 from rarerank.decision.ordered import OrdinalDecision
 from rarerank.errors import RareRankError
-from rarerank.features.frames import as_table, is_sparse, take_rows
-from rarerank.features.labels import Labels
-from rarerank.features.schema import Schema
 from rarerank.model.agreement import Agreement
 from rarerank.model.head import Head
 from rarerank.model.profile import Profile
 from rarerank.runtime.records import require
 from rarerank.runtime.threads import parallel_map, row_chunks
-from rarerank.tables.cells import ColumnFormat, gap_values, gap_words
 
 _READ_CELLS = 1 << 22  # a table is read this much at a time, and scored in smaller chunks that fit the cache
 _CHUNK_ROWS = 4096

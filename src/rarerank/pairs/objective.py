@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from rarerank.data.labels import choose_labels, distinct_labels, read_weights
 from rarerank.errors import RareRankError
-from rarerank.features.labels import choose_labels, distinct_labels, read_weights
 from rarerank.pairs.logistic import mixed_loss
 from rarerank.pairs.structure import LevelPairs
 from rarerank.rankers.trees.booster import in_rare_rows

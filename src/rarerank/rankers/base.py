@@ -9,11 +9,11 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from rarerank.data.labels import read_labels, read_weights
 from rarerank.decision.goals import Goal, parse_goal
 from rarerank.decision.sweep import Sweep
 from rarerank.decision.threshold import cut_for, ordinal_cuts
 from rarerank.errors import RareRankError
-from rarerank.features.labels import read_labels, read_weights
 from rarerank.pairs.structure import LevelPairs, ListedPairs, Pairs
 from rarerank.rankers.checks import checked_matrix, checked_target
 from rarerank.scorers.base import Scorer

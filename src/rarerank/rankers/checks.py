@@ -10,8 +10,8 @@ from sklearn.base import RegressorMixin
 from sklearn.utils import get_tags
 from sklearn.utils.validation import column_or_1d, validate_data
 
+from rarerank.data.frames import is_sparse
 from rarerank.errors import RareRankError
-from rarerank.features.frames import is_sparse
 
 
 def checked_matrix(estimator: Any, X: Any, reset: bool, refuse_infinity: bool = False) -> Any:

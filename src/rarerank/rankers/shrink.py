@@ -7,10 +7,10 @@ import numpy as np
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from rarerank.data.frames import as_table, is_sparse
+from rarerank.data.schema import Schema
 from rarerank.decision.goals import Goal
 from rarerank.errors import RareRankError
-from rarerank.features.frames import as_table, is_sparse
-from rarerank.features.schema import Schema
 from rarerank.pairs.exponential import pair_distribution
 from rarerank.pairs.structure import LevelPairs, Pairs
 from rarerank.rankers.base import Ranker

@@ -10,8 +10,8 @@ from sklearn.utils import Tags, check_random_state, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
+from rarerank.data.labels import read_labels
 from rarerank.errors import RareRankError, listing
-from rarerank.features.labels import read_labels
 from rarerank.rankers.checks import check_estimator, checked_matrix, checked_target
 from rarerank.remedies.members import support
 

@@ -8,7 +8,7 @@ import numpy as np
 from narwhals.dependencies import is_pandas_dataframe, is_pandas_series
 from scipy import sparse
 
-from rarerank.features.frames import column_names
+from rarerank.data.frames import column_names
 
 
 def as_frame(table: Any) -> nw.DataFrame | None:

@@ -13,9 +13,9 @@ from sklearn.utils import check_array, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
+from rarerank.data.frames import as_table
+from rarerank.data.labels import distinct_labels
 from rarerank.errors import RareRankError, listing, warn
-from rarerank.features.frames import as_table
-from rarerank.features.labels import distinct_labels
 from rarerank.rankers.checks import check_count, checked_target, column_name
 from rarerank.remedies.containers import as_frame, numbers_and_codes, take_rows
 from rarerank.remedies.neighbours import check_enough_rows, mixed_space, nearest_in_class, nearest_others, without_gaps

@@ -5,12 +5,12 @@ from typing import Self
 
 import numpy as np
 
-from rarerank.assessment.binary import round_cut, swept
-from rarerank.assessment.evidence import Evidence
-from rarerank.assessment.intervals import Figure, ratio
-from rarerank.assessment.results import Counts
-from rarerank.assessment.words import percent, whole
 from rarerank.decision.sweep import Sweep
+from rarerank.metrics.binary import round_cut, swept
+from rarerank.metrics.evidence import Evidence
+from rarerank.metrics.intervals import Figure, ratio
+from rarerank.metrics.results import Counts
+from rarerank.metrics.words import percent, whole
 
 _STEPS = 100  # even in recall, and as many again even in the logarithm of the rows flagged
 _POSITIVES_A_BIN = 30

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from rarerank.assessment import (
+from rarerank.errors import RareRankError
+from rarerank.metrics import (
     HEADINGS,
     Assessment,
     BinaryAssessment,
@@ -17,8 +18,7 @@ from rarerank.assessment import (
     percent,
     whole,
 )
-from rarerank.assessment.binary import counts_of
-from rarerank.errors import RareRankError
+from rarerank.metrics.binary import counts_of
 from rarerank.model.model import Model
 from rarerank.report.explorer import Explorer, Ranking
 from rarerank.runtime.files import atomic_path

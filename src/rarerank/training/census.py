@@ -7,8 +7,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from rarerank.errors import RareRankError
-from rarerank.features.labels import (
+from rarerank.data.labels import (
     MAX_CLASSES,
     BadWeight,
     BlankLabels,
@@ -18,7 +17,8 @@ from rarerank.features.labels import (
     distinct_labels,
     read_weights,
 )
-from rarerank.training.sources import Part, Source
+from rarerank.data.sources.parts import Part, Source
+from rarerank.errors import RareRankError
 
 
 class _Tally(NamedTuple):

@@ -7,14 +7,17 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from rarerank.assessment.intervals import wilson
+from rarerank.data.frames import take_rows
+from rarerank.data.hashes import row_hashes
+from rarerank.data.labels import Labels
+from rarerank.data.schema import Schema
+from rarerank.data.sources.parts import Part
+from rarerank.data.splits.folds import Folds
 from rarerank.decision.binary import BinaryDecision
 from rarerank.decision.calibration import Calibration
 from rarerank.errors import RareRankError
-from rarerank.features.frames import take_rows
-from rarerank.features.hashes import row_hashes
-from rarerank.features.labels import Labels
-from rarerank.features.schema import Schema
+from rarerank.features.encoding import FoldEncoder
+from rarerank.metrics.intervals import wilson
 from rarerank.model.agreement import Agreement
 from rarerank.model.head import Head, Member
 from rarerank.model.model import Model
@@ -24,11 +27,8 @@ from rarerank.rankers.seeds import generator
 from rarerank.runtime.blas import single_threaded_blas
 from rarerank.runtime.threads import parallel_map
 from rarerank.training import profiling
-from rarerank.training.encoding import FoldEncoder
 from rarerank.training.learners import NAMED_RANKERS, learn_once
 from rarerank.training.pool import Pool, read_pool
-from rarerank.training.sources import Part
-from rarerank.validation.folds import Folds
 
 _FOLDS = 5
 _ENCODING_BLOCKS = 10

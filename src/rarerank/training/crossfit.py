@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rarerank.data.splits.folds import Folds, Split
+from rarerank.features.encoding import FoldEncoder
 from rarerank.model.head import Member
 from rarerank.pairs.logistic import fit_log_odds
 from rarerank.pairs.structure import LevelPairs
@@ -14,8 +16,6 @@ from rarerank.rankers.binning import choose_bins
 from rarerank.runtime.threads import Threads
 from rarerank.scorers.base import Scorer
 from rarerank.scorers.bins import Bins
-from rarerank.training.encoding import FoldEncoder
-from rarerank.validation.folds import Folds, Split
 
 _ANCHOR_ROWS = 4000
 Binned = list[tuple[Bins, np.ndarray]]  # each run's bins, and every row's features in them

@@ -7,6 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from rarerank.data.labels import Labels
+from rarerank.data.rows import TrainingRows
+from rarerank.data.sources.parts import Source
 from rarerank.decision.binary import BinaryDecision
 from rarerank.decision.classes import ClassDecision
 from rarerank.decision.goals import parse_goal
@@ -14,7 +17,7 @@ from rarerank.decision.guarantee import check_confidence, require_enough
 from rarerank.decision.held import HeldOut
 from rarerank.decision.ordered import OrdinalDecision
 from rarerank.errors import RareRankError, warn
-from rarerank.features.labels import Labels
+from rarerank.features.encoding import FoldEncoder
 from rarerank.model.head import Head
 from rarerank.model.model import Model
 from rarerank.model.profile import Profile
@@ -26,13 +29,10 @@ from rarerank.runtime.threads import Threads
 from rarerank.training import profiling
 from rarerank.training.census import Census
 from rarerank.training.crossfit import Problem
-from rarerank.training.encoding import FoldEncoder
 from rarerank.training.foreign import in_levels, picks_columns
 from rarerank.training.learners import ranker_name, train
 from rarerank.training.pool import Sampler
 from rarerank.training.reserve import require_independent, reserve_share, score_reserved
-from rarerank.training.rows import TrainingRows
-from rarerank.training.sources import Source
 
 Progress = Callable[[str], None]
 _LEVEL_BALANCE = 0.75  # 1 would give every level the same total weight

@@ -10,8 +10,8 @@ from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
+from rarerank.data.frames import is_sparse, take_rows
 from rarerank.errors import RareRankError
-from rarerank.features.frames import is_sparse, take_rows
 from rarerank.features.transformer import TableEncoder
 from rarerank.model.head import Member
 from rarerank.scorers.base import Scorer

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
+from rarerank.data.frames import is_sparse
 from rarerank.errors import RareRankError
-from rarerank.features.frames import is_sparse
 from rarerank.pairs.structure import LevelPairs, Pairs
 from rarerank.rankers.base import Ranker
 from rarerank.rankers.boost import RankBoost

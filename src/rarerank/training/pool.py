@@ -10,16 +10,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rarerank.data.frames import is_from, stack_rows, take_rows
+from rarerank.data.identifiers import find_identifiers, varying_columns
+from rarerank.data.schema import Schema
+from rarerank.data.sources.parts import CHANGED, Part, Source
+from rarerank.data.splits.folds import make_folds
 from rarerank.errors import RareRankError
-from rarerank.features.frames import is_from, stack_rows, take_rows
-from rarerank.features.identifiers import find_identifiers, varying_columns
-from rarerank.features.schema import Schema
+from rarerank.features.encoding import FoldEncoder
 from rarerank.pairs.structure import LevelPairs
 from rarerank.rankers.trees.thinning import PILOT_COMMON_ROWS, PILOT_RARE_ROWS, Thinner
 from rarerank.training.census import Census
-from rarerank.training.encoding import FoldEncoder
-from rarerank.training.sources import CHANGED, Part, Source
-from rarerank.validation.folds import make_folds
 
 _COMMON_FOR_EACH_RARE_ROW = 12
 _LEAST_COMMON_ROWS = 60_000

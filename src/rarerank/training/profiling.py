@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from rarerank.data.frames import is_sparse
+from rarerank.data.schema import Schema
 from rarerank.decision.sweep import Sweep
-from rarerank.features.frames import is_sparse
-from rarerank.features.schema import Schema
 from rarerank.model.head import Head
 from rarerank.pairs.structure import LevelPairs
 

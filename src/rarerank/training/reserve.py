@@ -2,17 +2,17 @@
 
 import numpy as np
 
+from rarerank.data.hashes import row_hashes
+from rarerank.data.rows import TrainingRows
+from rarerank.data.sources.parts import CHANGED, Part, Source
 from rarerank.decision.goals import Goal
 from rarerank.decision.guarantee import require_enough, rows_needed
 from rarerank.decision.held import HeldOut
 from rarerank.errors import RareRankError
-from rarerank.features.hashes import row_hashes
 from rarerank.model.head import Head
 from rarerank.model.model import score_table
 from rarerank.training.census import Census
 from rarerank.training.pool import Sampler, bad_cells_in_place
-from rarerank.training.rows import TrainingRows
-from rarerank.training.sources import CHANGED, Part, Source
 
 _USUAL_SHARE = 0.3
 _MOST_SHARE = 0.5

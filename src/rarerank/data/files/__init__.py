@@ -1,0 +1,1 @@
+"""Users' files: their cells read part by part, and written back."""

@@ -1,0 +1,1 @@
+"""Labelled rows in parts: from memory, files, polars LazyFrames and Dask."""

@@ -1,0 +1,88 @@
+"""Where training rows come from: a table in memory, a stream of parts, or parts on other machines."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+from rarerank.data.frames import take_rows
+from rarerank.runtime.threads import parallel_map, row_chunks
+
+Result = TypeVar("Result")
+CHANGED = (
+    "The table gave other rows, or another order, when it was read again. "
+    "If it is a query that samples, joins or groups, write it to a file first."
+)
+_PART_CELLS = 1 << 21
+
+
+class Part(NamedTuple):
+    """Consecutive rows. All but `table` are one-dimensional NumPy arrays, or None."""
+
+    table: Any
+    y: Any
+    weights: Any = None
+    groups: Any = None
+    time: Any = None
+
+    def take(self, rows: Any) -> "Part":
+        return Part(*(None if column is None else take_rows(column, rows) for column in self))
+
+
+class Source(Protocol):
+    """Each pass gives the same rows, perhaps cut into other parts, and the tasks' results in the rows' order."""
+
+    @property
+    def width(self) -> int:
+        """The table's number of columns."""
+
+    def map_labels(self, task: Callable[[Part], Result]) -> Iterable[Result]:
+        """The first pass, in which a part need hold only `y` and `weights`."""
+
+    def map(self, task: Callable[[int, Part], Result]) -> Iterable[Result]:
+        """A later pass: `task(first_row, part)` for each whole part."""
+
+
+@dataclass(frozen=True)
+class InMemory:
+    whole: Part
+    n_jobs: int | None = 1
+
+    @property
+    def width(self) -> int:
+        return int(self.whole.table.shape[1])
+
+    def map_labels(self, task: Callable[[Part], Result]) -> Iterable[Result]:
+        return self._map(lambda _, part: task(part), Part(None, self.whole.y, self.whole.weights))
+
+    def map(self, task: Callable[[int, Part], Result]) -> Iterable[Result]:
+        return self._map(task, self.whole)
+
+    def _map(self, task: Callable[[int, Part], Result], whole: Part) -> Iterable[Result]:
+        n_rows = len(whole.y)
+        chunks = row_chunks(n_rows, max(200_000 if n_rows <= 200_000 else 20_000, _PART_CELLS // self.width))
+        if len(chunks) <= 1:
+            return [task(0, whole)]
+        return parallel_map(lambda rows: task(rows.start, whole.take(rows)), chunks, self.n_jobs)
+
+
+@dataclass(frozen=True)
+class Stream:
+    """Each call of `parts` or `label_parts` reads the table afresh."""
+
+    parts: Callable[[], Iterable[Part]]
+    label_parts: Callable[[], Iterable[Part]]
+    width: int
+
+    def map_labels(self, task: Callable[[Part], Result]) -> Iterable[Result]:
+        return (task(part) for part in self.label_parts())
+
+    def map(self, task: Callable[[int, Part], Result]) -> Iterable[Result]:
+        return (task(first_row, part) for first_row, part in placed(self.parts()))
+
+
+def placed(parts: Iterable[Part], first_row: int = 0) -> Iterator[tuple[int, Part]]:
+    """Each part that has rows, after the position of its first."""
+    for part in parts:
+        if len(part.y):
+            yield first_row, part
+            first_row += len(part.y)

@@ -1,0 +1,167 @@
+"""Training and validation rows for each inner split."""
+
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from rarerank.data.cells import as_level, is_gap, kind_of, level_key
+from rarerank.data.frames import Cells, read_columns
+from rarerank.data.schema import Column
+from rarerank.errors import RareRankError, warn
+
+Split = tuple[np.ndarray, np.ndarray]
+_BLOCKS_A_FOLD = 2
+_TIME_BLOCKS = 32
+
+
+@dataclass(frozen=True, eq=False)
+class Folds:
+    """`blocks` governs target encoding: a row is encoded from the other blocks, or if `ordered` the earlier ones."""
+
+    splits: list[Split]
+    blocks: np.ndarray
+    ordered: bool = False
+
+
+def make_folds(
+    levels: np.ndarray,
+    cv: Any,
+    rng: np.random.Generator,
+    units: np.ndarray | None = None,
+    time: np.ndarray | None = None,
+) -> Folds:
+    """`cv` is a count or a list of splits. Rows that share a unit (a group, or a set of copies) stay on one side."""
+    if not isinstance(cv, Integral):
+        return _given_folds(cv, levels, rng, units, time)
+    if cv < 2:
+        raise RareRankError(f"cv must be at least 2, not {cv}.")
+    if time is not None:
+        return Folds(_usable(_forward_splits(levels, int(cv), time, units), levels), _time_blocks(time), ordered=True)
+    count = _affordable_folds(levels, int(cv), units)
+    blocks = _deal(levels, count * _BLOCKS_A_FOLD, rng, units)
+    fold = blocks % count
+    splits = [(np.flatnonzero(fold != held), np.flatnonzero(fold == held)) for held in range(count)]
+    return Folds(_usable(splits, levels), blocks)
+
+
+def read_groups(groups: Any, n_rows: int) -> np.ndarray:
+    """A number for each row's group. A row without one is its own group."""
+    cells = _side_column(groups, n_rows, "groups")
+    if isinstance(cells, Cells):
+        keys = [None if (level := as_level(value)) is None else level_key(level) for value in cells.values]
+        codes = {key: code for code, key in enumerate(sorted({key for key in keys if key is not None}))}
+        cells = np.array([np.nan if key is None else codes[key] for key in keys])[cells.codes]
+    return np.unique(cells, return_inverse=True, equal_nan=False)[1]
+
+
+def read_time(time: Any, n_rows: int) -> np.ndarray:
+    cells = _side_column(time, n_rows, "time")
+    if isinstance(cells, Cells):
+        kind = "number" if all(is_gap(value) or kind_of(value) == "number" for value in cells.values) else "date"
+    else:
+        kind = "date" if cells.dtype.kind == "M" else "number"
+    try:
+        values = Column("time", kind).read(cells)
+    except RareRankError as error:
+        raise RareRankError(f"The time must be numbers, dates or ISO text such as '2024-01-31'. {error}") from None
+    if (gaps := np.flatnonzero(np.isnan(values))).size:
+        raise RareRankError(f"The time is missing in {len(gaps)} rows, first in row {gaps[0] + 1}.")
+    return values
+
+
+def _side_column(given: Any, n_rows: int, name: str) -> np.ndarray | Cells:
+    table = given.to_frame() if hasattr(given, "to_frame") else np.asarray(given).reshape(-1, 1)
+    if len(table) != n_rows:
+        raise RareRankError(f"The table has {n_rows} rows, but {name} has {len(table)}.")
+    return read_columns(table, [0], typed=True)[0]
+
+
+def _affordable_folds(levels: np.ndarray, wanted: int, units: np.ndarray | None) -> int:
+    """Two-class folds each need both classes. With more classes, a tiny one may be absent from some folds."""
+    counts = [
+        np.count_nonzero(levels == level) if units is None else len(np.unique(units[levels == level]))
+        for level in range(levels.max() + 1)
+    ]
+    scarce = sorted(counts)[-2]
+    what = "rows" if units is None else "distinct rows or groups"
+    if scarce < 2:
+        raise RareRankError(
+            f"Too few positives: the rare class has {scarce} of the {sum(counts)} {what}, and at least 2 are needed "
+            "(one to learn from, one to check). Label more of them."
+        )
+    if scarce < wanted:
+        warn(f"The rare class has only {scarce} {what}, so there are {scarce} folds instead of {wanted}.")
+    return min(int(scarce), wanted)
+
+
+def _deal(levels: np.ndarray, n_blocks: int, rng: np.random.Generator, units: np.ndarray | None) -> np.ndarray:
+    """Deal units out like cards: the rarest class first, and within a class the largest units first."""
+    rarity = np.argsort(np.argsort(np.bincount(levels), kind="stable"))[levels]
+    if units is None:
+        unit, order = np.arange(len(levels)), rng.permutation(len(levels))
+        order = order[np.argsort(rarity[order].astype(np.uint8), kind="stable")]
+    else:
+        unit = np.unique(units, return_inverse=True)[1]
+        rarest = np.full(unit.max() + 1, rarity.max())
+        np.minimum.at(rarest, unit, rarity)
+        sizes = np.bincount(unit, rarity == rarest[unit])
+        order = np.lexsort((rng.random(len(sizes)), -sizes, rarest))
+    blocks = np.empty(len(order), dtype=np.int32)
+    blocks[order] = np.arange(len(order)) % n_blocks
+    return blocks[unit]
+
+
+def _forward_splits(levels: np.ndarray, count: int, time: np.ndarray, units: np.ndarray | None) -> list[Split]:
+    """Each split validates on a span that holds its share of the rare rows, and trains on all that came before."""
+    rare_times = np.sort(time[levels != np.bincount(levels).argmax()])
+    places = (np.linspace(0.3, 1, count + 1)[:-1] * (len(rare_times) - 1)).astype(int)
+    before_last = max(np.searchsorted(rare_times, rare_times[-1]) - 1, 0)  # the last moment may hold most of them
+    ends = np.unique(rare_times[np.minimum(places, before_last)])
+    splits = []
+    for start, end in zip(ends, [*ends[1:], np.inf], strict=True):
+        train = np.flatnonzero(time <= start)
+        splits.append((train, _unseen(np.flatnonzero((time > start) & (time <= end)), train, units)))
+    return splits
+
+
+def _unseen(valid: np.ndarray, train: np.ndarray, units: np.ndarray | None) -> np.ndarray:
+    return valid if units is None else valid[~np.isin(units[valid], units[train])]
+
+
+def _time_blocks(time: np.ndarray) -> np.ndarray:
+    earlier = np.searchsorted(np.sort(time), time)
+    return (earlier * _TIME_BLOCKS // len(time)).astype(np.int32)
+
+
+def _given_folds(
+    given: Any, levels: np.ndarray, rng: np.random.Generator, units: np.ndarray | None, time: np.ndarray | None
+) -> Folds:
+    rows = np.arange(len(levels))
+    splits = _usable([(np.unique(rows[train]), np.unique(rows[valid])) for train, valid in given], levels)
+    if any(np.intersect1d(train, valid, assume_unique=True).size for train, valid in splits):
+        raise RareRankError("A split in cv trains and validates on the same rows.")
+    order = rows if time is None else time
+    if all(order[train].max() <= order[valid].min() for train, valid in splits):
+        splits = [(train, _unseen(valid[order[valid] > order[train].max()], train, units)) for train, valid in splits]
+        return Folds(_usable(splits, levels), _time_blocks(order), ordered=True)
+    if time is not None:
+        raise RareRankError("A split in cv validates on rows that are earlier than its training rows.")
+    validated = np.concatenate([valid for _, valid in splits])
+    if len(splits) > 2 and len(np.unique(validated)) == len(validated):
+        blocks = np.full(len(levels), len(splits), dtype=np.int32)
+        blocks[validated] = np.repeat(np.arange(len(splits)), [len(valid) for _, valid in splits])
+        return Folds(splits, blocks)
+    return Folds(splits, _deal(levels, 5 * _BLOCKS_A_FOLD, rng, units))
+
+
+def _usable(splits: list[Split], levels: np.ndarray) -> list[Split]:
+    """The splits that can be trained, provided that together they validate on more than one class."""
+    usable = [(train, valid) for train, valid in splits if len(valid) and len(train) and np.ptp(levels[train])]
+    if not usable or not np.ptp(levels[np.concatenate([valid for _, valid in usable])]):
+        raise RareRankError(
+            "The inner splits leave no rare rows to learn from or none to check on. With groups or time, the rare "
+            "rows must be spread over several groups or moments, and later rows must include new groups."
+        )
+    return usable
