@@ -26,7 +26,7 @@ from xgboost.dask import DaskXGBClassifier
 from rarerank import RareClassifier
 from rarerank.data.sources.lazy import lazy_source
 from rarerank.training.fitting import Options, fit_model
-from rarerank.training.pool import MOST_ROWS
+from rarerank.training.sampling import MOST_ROWS
 
 COLUMNS, RATE, PART_ROWS, TEST_PARTS = 30, 0.001, 250_000, 8
 BILLION, MANY_WORKERS, BYTES_A_SECOND = 10**9, 20, 125e6

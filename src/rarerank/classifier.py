@@ -207,8 +207,9 @@ class RareClassifier(ClassifierMixin, BaseEstimator):
         n_rows = table.shape[0]
         labels = label_column(y)
         checked_target(y, n_rows)
-        columns = side_column(groups, "groups", n_rows), side_column(time, "time", n_rows)
-        return InMemory(Part(table, labels, read_weights(weights, n_rows), *columns), self.n_jobs)
+        groups, time = side_column(groups, "groups", n_rows), side_column(time, "time", n_rows)
+        whole = Part.of(table, labels, weight=read_weights(weights, n_rows), group=groups, time=time)
+        return InMemory(whole, self.n_jobs)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -75,7 +75,8 @@ def test_a_failure_leaves_the_old_file(saved, tmp_path, name):
 
 
 def test_a_closed_pipe_is_quiet():
-    script = "import polars as pl, rarerank.data.files.writing as t; t.write_table([pl.DataFrame({'a': range(300_000)})], None)"
+    script = "import polars as pl, rarerank.data.files.writing as t;"
+    script += "t.write_table([pl.DataFrame({'a': range(300_000)})], None)"
     with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         assert process.stdout.readline() == b"a\n"
         process.stdout.close()

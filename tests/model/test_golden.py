@@ -1,4 +1,4 @@
-"""Files written earlier, by another process, answer as they did then."""
+"""Files written by release 0.1.0 answer as they did then. They are never rewritten."""
 
 import json
 from pathlib import Path
@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 from rarerank import load
 from rarerank.model.records import _SCORER_HOMES
 
-GOLDEN = Path(__file__).parent / "golden"
+GOLDEN = Path(__file__).parent / "v1"
 EXPECTED = json.loads((GOLDEN / "expected.json").read_text())
 
 

@@ -1,6 +1,6 @@
-"""Write the golden model files, and what they answer, into golden/. From the repository's root:
+"""Write the golden model files, and what they answer, for the current format version:
 
-    PYTHONPATH=tests python tests/storage/write_golden.py
+    PYTHONPATH=tests python tests/model/write_golden.py
 
 Once a format version is released, its files stay as they are: they show that old models still load.
 """
@@ -14,9 +14,10 @@ from naive.claims import claims
 from scipy import sparse
 
 from rarerank import RankBoost, RankNet, RankTrees, RareClassifier
+from rarerank.model.file import FORMAT_VERSION
 from rarerank.scorers.forest import ForestScorer
 
-GOLDEN = Path(__file__).parent / "golden"
+GOLDEN = Path(__file__).parent / f"v{FORMAT_VERSION}"
 
 
 def numbers(table):
@@ -34,6 +35,7 @@ def pruned(model, n_trees=8):
 
 
 def main():
+    GOLDEN.mkdir(exist_ok=True)
     (table, risk), new = claims(0, 150), claims(1, 12)[0]
     new.loc[0, "region"] = "unseen"
     two, three = np.where(risk > 0.75, "fraud", "ok"), np.searchsorted([0.5, 0.8], risk)

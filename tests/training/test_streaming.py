@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 from rarerank import RareRankError
 from rarerank.data.sources import polars_frames
 from rarerank.data.sources.parts import InMemory, Part, Stream
-from rarerank.training import pool as pooling
+from rarerank.training import sampling as pooling
 from rarerank.training.census import Census
 from rarerank.training.fitting import Options, fit_model
-from rarerank.training.pool import Sampler, read_pool
+from rarerank.training.sampling import Sampler, read_pool
 
 TABLE = payments()
 X, Y = TABLE.drop("fraud"), TABLE["fraud"].to_numpy()
@@ -163,7 +163,7 @@ def test_a_table_that_changes_between_passes_is_refused():
 @settings(max_examples=6)
 @given(st.lists(st.integers(0, N_ROWS), max_size=5))
 def test_the_pool_does_not_depend_on_the_parts(places):
-    whole = Part(X[["amount", "noise"]].to_numpy(), Y, 0.1 * (1 + np.arange(N_ROWS) % 11) ** 2)
+    whole = Part.of(X[["amount", "noise"]].to_numpy(), Y, weight=0.1 * (1 + np.arange(N_ROWS) % 11) ** 2)
     pool, expected = pool_of(cut(whole, *places)), pool_of(InMemory(whole))
     assert np.array_equal(pool.rows, expected.rows) and np.array_equal(pool.factors, expected.factors)
     assert np.array_equal(pool.part.table, whole.table[pool.rows])
@@ -181,7 +181,7 @@ def test_the_pool_is_bounded_and_stands_for_every_class(monkeypatch, shares, pos
 
 def test_heavy_rows_are_kept():
     weights = np.where(np.arange(N_ROWS) % 1000, 1.0, 1e4)
-    pool = pool_of(InMemory(Part(X[["amount"]].to_numpy(), Y, weights)))
+    pool = pool_of(InMemory(Part.of(X[["amount"]].to_numpy(), Y, weight=weights)))
     assert len(pool.rows) < 0.6 * N_ROWS and np.sum(pool.part.weights > 1) == N_ROWS // 1000
 
 

@@ -97,7 +97,13 @@ def _compare(
     stage(f"Comparing on {table.name}")
     rows = whole_table(table, layout)
     result = compare(
-        rows.table, rows.y, pos_label=positive, groups=rows.groups, time=rows.time, progress=count, **settings
+        rows.table,
+        rows.y,
+        pos_label=positive,
+        groups=rows.side.get("group"),
+        time=rows.side.get("time"),
+        progress=count,
+        **settings,
     )
     for name, method in result.methods.items():
         for note in method.notes:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
 
-import numpy as np
 import polars as pl
 
 from rarerank.cli.options import Reading
@@ -119,8 +118,8 @@ def labelled_parts(table: Table, layout: Layout, whole: Table | None = None) -> 
                 )
             typed = typed.filter(labelled)
         if typed.height:
-            columns = (label.name, roles.weight, roles.group, roles.time)
-            yield Part(typed[list(layout.features)], *(name and typed[name].to_numpy() for name in columns))
+            side = {role: typed[name].to_numpy() for role in _ROLES[1:] if (name := getattr(roles, role))}
+            yield Part(typed[list(layout.features)], typed[label.name].to_numpy(), side)
 
 
 def labelled_source(table: Table, layout: Layout) -> Source:
@@ -138,9 +137,7 @@ def labelled_source_on_workers(table: Table, layout: Layout) -> Source:
 
 
 def whole_table(table: Table, layout: Layout) -> Part:
-    tables, *columns = zip(*_KeptIfSmall(partial(labelled_parts, table, layout), table.name)(), strict=True)
-    arrays = (None if column[0] is None else np.concatenate(column) for column in columns)
-    return Part(pl.concat(tables, how="vertical_relaxed"), *arrays)
+    return Part.stacked(list(_KeptIfSmall(partial(labelled_parts, table, layout), table.name)()))
 
 
 class _KeptIfSmall:

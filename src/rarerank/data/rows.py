@@ -8,6 +8,7 @@ import numpy as np
 
 from rarerank.data.frames import take_rows
 from rarerank.data.hashes import row_hashes
+from rarerank.data.pool import Pool, read_pool
 from rarerank.data.schema import Schema
 from rarerank.data.splits.copies import find_copies
 from rarerank.data.splits.folds import Folds, make_folds, read_groups, read_time
@@ -20,7 +21,6 @@ from rarerank.data.splits.given import (
 )
 from rarerank.data.splits.units import join_units
 from rarerank.errors import RareRankError
-from rarerank.training.pool import Pool, read_pool
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,8 +52,8 @@ class TrainingRows:
             X = X.copy(order="K")
             X[:, np.setdiff1d(np.arange(X.shape[1]), schema.needed)] = 0
         weights = pool.factors if part.weights is None else pool.factors * part.weights
-        groups = None if part.groups is None else read_groups(part.groups, n_rows)
-        time = None if part.time is None else read_time(part.time, n_rows)
+        groups = read_groups(part.side["group"], n_rows) if "group" in part.side else None
+        time = read_time(part.side["time"], n_rows) if "time" in part.side else None
         hashes, order = row_hashes(X, used), np.arange(n_rows)
         if isinstance(cv, Integral):
             order = _canonical_order(hashes, [key for key in (time, groups, weights, pool.levels) if key is not None])

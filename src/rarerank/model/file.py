@@ -1,4 +1,4 @@
-"""Save and load a model as one safetensors file. docs/model-file.md describes the format."""
+"""Save and load a model as one safetensors file. docs/deployment.md describes the format."""
 
 import hashlib
 import json
@@ -12,10 +12,11 @@ from safetensors import SafetensorError, safe_open
 from rarerank.errors import RareRankError
 from rarerank.model.model import Model
 from rarerank.model.records import flatten, rebuild
+from rarerank.model.upgrades import upgrade
 from rarerank.runtime.files import atomic_path
 from rarerank.runtime.records import require
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_BYTES = 2 << 30
 _RECORDS = "records"  # the array that holds the JSON
 
@@ -49,9 +50,11 @@ def load_model(path: str | os.PathLike[str]) -> Model:
     if header.get("sha256") != _digest(arrays):
         raise RareRankError(f"The model {path} is damaged: its contents do not match its checksum.")
     try:
-        model = rebuild(json.loads(arrays.pop(_RECORDS).tobytes()), Model, arrays)
+        records, version = json.loads(arrays.pop(_RECORDS).tobytes()), int(header["version"])
+        upgrade(records, arrays, version)
+        model = rebuild(records, Model, arrays, use_defaults=version < FORMAT_VERSION)
         require(not arrays, "an array belongs to nothing")
-    except (ValueError, TypeError, LookupError, OverflowError, RecursionError) as error:
+    except (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError) as error:
         raise RareRankError(f"The model {path} is damaged. {error}") from error
     return model
 
@@ -66,10 +69,10 @@ def _with_sorted_header(content: bytes) -> bytes:
 def _check_header(header: dict[str, str], path: object) -> None:
     if header.get("format") != "rarerank":
         raise RareRankError(f"{path} is not a rarerank model.")
-    if header.get("version") != str(FORMAT_VERSION):
+    if header.get("version") not in map(str, range(1, FORMAT_VERSION + 1)):
         raise RareRankError(
-            f"The model {path} has format version {header.get('version')}, and this release reads version "
-            f"{FORMAT_VERSION}. Upgrade rarerank."
+            f"The model {path} has format version {header.get('version')}, and this release reads versions "
+            f"up to {FORMAT_VERSION}. Upgrade rarerank."
         )
 
 

@@ -45,24 +45,28 @@ def flatten(value: Any, arrays: dict[str, np.ndarray]) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
 
-def rebuild(stored: Any, expected: Any, arrays: dict[str, np.ndarray]) -> Any:
-    """The value of type `expected` that `flatten` turned into `stored`."""
+def rebuild(stored: Any, expected: Any, arrays: dict[str, np.ndarray], use_defaults: bool = False) -> Any:
+    """The value of type `expected` that `flatten` turned into `stored`.
+
+    With `use_defaults`, for a file of an earlier version, a record may lack the fields that have a default.
+    """
     choices = get_args(expected) if isinstance(expected, UnionType) else (expected,)
     if type(stored) in choices and not isinstance(stored, dict | list):
         return stored
-    if expected is float and type(stored) is int:
+    if float in choices and type(stored) is int:
         return float(stored)
-    if expected is np.ndarray:
+    if np.ndarray in choices:
         require(isinstance(stored, str) and stored in arrays, "an array is missing")
         return arrays.pop(stored)
     if get_origin(expected) is tuple:
         require(isinstance(stored, list), "a list is missing")
-        return tuple(rebuild(item, get_args(expected)[0], arrays) for item in stored)
+        return tuple(rebuild(item, get_args(expected)[0], arrays, use_defaults) for item in stored)
     require(isinstance(stored, dict), f"{type(stored).__name__} stands where it does not belong")
     record = _record_type(str(stored.get("record")), choices)
     names = [field.name for field in dataclasses.fields(record)]
+    names = [name for name in names if name in stored] if use_defaults else names
     require(set(stored) == {"record", *names}, f"{record.__name__} has the wrong fields")
-    return record(**{name: rebuild(stored[name], _field_types(record)[name], arrays) for name in names})
+    return record(**{name: rebuild(stored[name], _field_types(record)[name], arrays, use_defaults) for name in names})
 
 
 def _record_type(name: str, choices: tuple[Any, ...]) -> Any:

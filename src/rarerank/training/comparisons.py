@@ -10,6 +10,7 @@ from scipy.sparse.csgraph import connected_components
 from rarerank.data.frames import take_rows
 from rarerank.data.hashes import row_hashes
 from rarerank.data.labels import Labels
+from rarerank.data.pool import Pool, read_pool
 from rarerank.data.schema import Schema
 from rarerank.data.sources.parts import Part
 from rarerank.data.splits.folds import Folds
@@ -28,7 +29,6 @@ from rarerank.runtime.blas import single_threaded_blas
 from rarerank.runtime.threads import parallel_map
 from rarerank.training import profiling
 from rarerank.training.learners import NAMED_RANKERS, learn_once
-from rarerank.training.pool import Pool, read_pool
 
 _FOLDS = 5
 _ENCODING_BLOCKS = 10

@@ -31,8 +31,8 @@ from rarerank.training.census import Census
 from rarerank.training.crossfit import Problem
 from rarerank.training.foreign import in_levels, picks_columns
 from rarerank.training.learners import ranker_name, train
-from rarerank.training.pool import Sampler
 from rarerank.training.reserve import require_independent, reserve_share, score_reserved
+from rarerank.training.sampling import Sampler
 
 Progress = Callable[[str], None]
 _LEVEL_BALANCE = 0.75  # 1 would give every level the same total weight

@@ -3,6 +3,7 @@
 import numpy as np
 
 from rarerank.data.hashes import row_hashes
+from rarerank.data.pool import bad_cells_in_place
 from rarerank.data.rows import TrainingRows
 from rarerank.data.sources.parts import CHANGED, Part, Source
 from rarerank.decision.goals import Goal
@@ -12,7 +13,7 @@ from rarerank.errors import RareRankError
 from rarerank.model.head import Head
 from rarerank.model.model import score_table
 from rarerank.training.census import Census
-from rarerank.training.pool import Sampler, bad_cells_in_place
+from rarerank.training.sampling import Sampler
 
 _USUAL_SHARE = 0.3
 _MOST_SHARE = 0.5
@@ -39,7 +40,7 @@ def require_independent(rows: TrainingRows) -> None:
     part = rows.pool.part
     if part.weights is not None and np.ptp(part.weights):
         raise RareRankError(f"{_INDEPENDENT} with row weights.")
-    if part.groups is not None or part.time is not None or rows.folds.ordered:
+    if "group" in part.side or "time" in part.side or rows.folds.ordered:
         raise RareRankError(f"{_INDEPENDENT} for rows that come in groups or in time order.")
     if rows.units is not None:
         for level in (1, 0):

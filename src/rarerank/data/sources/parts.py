@@ -1,10 +1,12 @@
 """Where training rows come from: a table in memory, a stream of parts, or parts on other machines."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, TypeVar
 
-from rarerank.data.frames import take_rows
+import numpy as np
+
+from rarerank.data.frames import stack_rows, take_rows
 from rarerank.runtime.threads import parallel_map, row_chunks
 
 Result = TypeVar("Result")
@@ -16,16 +18,29 @@ _PART_CELLS = 1 << 21
 
 
 class Part(NamedTuple):
-    """Consecutive rows. All but `table` are one-dimensional NumPy arrays, or None."""
+    """Consecutive rows. The labels and the side columns are one-dimensional NumPy arrays."""
 
     table: Any
     y: Any
-    weights: Any = None
-    groups: Any = None
-    time: Any = None
+    side: Mapping[str, np.ndarray] = {}  # those that were given, such as "weight", "group" and "time"
+
+    @classmethod
+    def of(cls, table: Any, y: Any, **side: np.ndarray | None) -> "Part":
+        return cls(table, y, {name: column for name, column in side.items() if column is not None})
+
+    @classmethod
+    def stacked(cls, parts: Sequence["Part"]) -> "Part":
+        y = None if parts[0].y is None else np.concatenate([part.y for part in parts])
+        side = {name: np.concatenate([part.side[name] for part in parts]) for name in parts[0].side}
+        return cls(stack_rows([part.table for part in parts]), y, side)
+
+    @property
+    def weights(self) -> np.ndarray | None:
+        return self.side.get("weight")
 
     def take(self, rows: Any) -> "Part":
-        return Part(*(None if column is None else take_rows(column, rows) for column in self))
+        table, y = (None if column is None else take_rows(column, rows) for column in (self.table, self.y))
+        return Part(table, y, {name: column[rows] for name, column in self.side.items()})
 
 
 class Source(Protocol):
@@ -52,7 +67,7 @@ class InMemory:
         return int(self.whole.table.shape[1])
 
     def map_labels(self, task: Callable[[Part], Result]) -> Iterable[Result]:
-        return self._map(lambda _, part: task(part), Part(None, self.whole.y, self.whole.weights))
+        return self._map(lambda _, part: task(part), Part.of(None, self.whole.y, weight=self.whole.weights))
 
     def map(self, task: Callable[[int, Part], Result]) -> Iterable[Result]:
         return self._map(task, self.whole)

@@ -7,7 +7,7 @@ from rarerank.data.labels import as_floats
 from rarerank.data.sources.parts import Part
 from rarerank.errors import RareRankError, listing
 
-ROLES = ("y", "sample_weight", "groups", "time")  # in the order of a `Part`'s fields
+ROLES = ("y", "sample_weight", "groups", "time")
 LABEL_ROLES = ROLES[:2]
 
 
@@ -18,8 +18,8 @@ def alias(role: str) -> str:
 
 def as_part(table: Any, columns: dict[str, Any]) -> Part:
     """From an array for each role that was given."""
-    part = Part(table, *map(columns.get, ROLES))
-    return part if part.weights is None else part._replace(weights=as_floats(part.weights, "weights").astype(float))
+    weights = as_floats(columns["sample_weight"], "weights").astype(float) if "sample_weight" in columns else None
+    return Part.of(table, columns["y"], weight=weights, group=columns.get("groups"), time=columns.get("time"))
 
 
 def feature_names(columns: Sequence[Any], taken: dict[str, list[Any]]) -> list[Any]:

@@ -3,16 +3,14 @@
 Whether a row is kept depends on the seed and its position, and not on how the table is cut into parts.
 """
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from rarerank.data.frames import is_from, stack_rows, take_rows
-from rarerank.data.identifiers import find_identifiers, varying_columns
-from rarerank.data.schema import Schema
+from rarerank.data.frames import is_from
+from rarerank.data.pool import Pool, read_pool
 from rarerank.data.sources.parts import CHANGED, Part, Source
 from rarerank.data.splits.folds import make_folds
 from rarerank.errors import RareRankError
@@ -28,13 +26,6 @@ _MOST_CELLS = 30_000_000
 _WORTH_THINNING = 1.5  # times its quota, below which a class is kept whole
 _LEAST_ROWS_FOR_A_PILOT = 10
 _PILOT, _POOL, _RESERVE = range(3)  # independent streams of random numbers
-
-
-class Pool(NamedTuple):
-    part: Part
-    levels: np.ndarray
-    factors: np.ndarray  # how many of the table's rows each stands for
-    rows: np.ndarray  # positions in the table
 
 
 Chances = Callable[[Part, np.ndarray, int], np.ndarray]  # from a part, its levels and its first row's position
@@ -86,7 +77,7 @@ class Sampler:
             kept = np.flatnonzero(chances if (chances == 1).all() else self._uniform(stream, first, count) < chances)
             part = part._replace(y=None)
             if len(kept) < count:
-                _refuse_missing_times(part.time, (levels >= 0), first)
+                _refuse_missing_times(part.side.get("time"), (levels >= 0), first)
                 part = _detached(part.take(kept))
             seen = np.bincount(levels + 1, minlength=len(census.level_counts) + 1)
             return Pool(part, levels[kept], 1 / chances[kept], first + kept), seen
@@ -97,45 +88,10 @@ class Sampler:
             raise RareRankError(CHANGED)
         # An empty part may have arbitrary column types, which must not decide those of the pool.
         parts, *arrays = zip(*([pool for pool, _ in results if len(pool.rows)] or [results[0][0]]), strict=True)
-        columns = (None if column[0] is None else stack_rows(list(column)) for column in zip(*parts, strict=True))
-        return Pool(Part(*columns), *map(np.concatenate, arrays))
+        return Pool(Part.stacked(parts), *map(np.concatenate, arrays))
 
     def _uniform(self, stream: int, first_row: int, count: int) -> np.ndarray:
         return np.random.Generator(np.random.PCG64([self.seed, stream]).advance(first_row)).random(count)
-
-
-def read_pool(pool: Pool) -> tuple[Schema, Any, np.ndarray]:
-    """The schema, the matrix, and the columns worth learning from."""
-    schema = Schema.learn(pool.part.table, pool.levels)
-    with bad_cells_in_place(schema, pool.part.table, pool.rows):
-        X = schema.read(pool.part.table)
-    identifiers = find_identifiers(schema, X)
-    return schema.without(identifiers), X, np.setdiff1d(varying_columns(X), identifiers)
-
-
-@contextmanager
-def bad_cells_in_place(schema: Schema, table: Any, rows: np.ndarray) -> Iterator[None]:
-    """Where a sample of `rows` cannot be read, the message has the row's number in the whole table."""
-    try:
-        yield
-    except RareRankError:
-        _refuse_first_bad_row(schema, table, rows)
-        raise
-
-
-def _refuse_first_bad_row(schema: Schema, table: Any, rows: np.ndarray) -> None:
-    low, high = 0, len(rows)
-    while high - low > 1:
-        middle = (low + high) // 2
-        try:
-            schema.read(take_rows(table, slice(low, middle)))
-            low = middle
-        except RareRankError:
-            high = middle
-    try:
-        schema.read(take_rows(table, slice(low, high)), int(rows[low]))
-    except RareRankError as error:
-        raise error from None
 
 
 def _refuse_missing_times(time: np.ndarray | None, counted: np.ndarray, first_row: int) -> None:

@@ -1,0 +1,54 @@
+"""The rows that are held in memory for training, and their reading into a matrix."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rarerank.data.frames import take_rows
+from rarerank.data.identifiers import find_identifiers, varying_columns
+from rarerank.data.schema import Schema
+from rarerank.data.sources.parts import Part
+from rarerank.errors import RareRankError
+
+
+class Pool(NamedTuple):
+    part: Part
+    levels: np.ndarray
+    factors: np.ndarray  # how many of the table's rows each stands for
+    rows: np.ndarray  # positions in the table
+
+
+def read_pool(pool: Pool) -> tuple[Schema, Any, np.ndarray]:
+    """The schema, the matrix, and the columns worth learning from."""
+    schema = Schema.learn(pool.part.table, pool.levels)
+    with bad_cells_in_place(schema, pool.part.table, pool.rows):
+        X = schema.read(pool.part.table)
+    identifiers = find_identifiers(schema, X)
+    return schema.without(identifiers), X, np.setdiff1d(varying_columns(X), identifiers)
+
+
+@contextmanager
+def bad_cells_in_place(schema: Schema, table: Any, rows: np.ndarray) -> Iterator[None]:
+    """Where a sample of `rows` cannot be read, the message has the row's number in the whole table."""
+    try:
+        yield
+    except RareRankError:
+        _refuse_first_bad_row(schema, table, rows)
+        raise
+
+
+def _refuse_first_bad_row(schema: Schema, table: Any, rows: np.ndarray) -> None:
+    low, high = 0, len(rows)
+    while high - low > 1:
+        middle = (low + high) // 2
+        try:
+            schema.read(take_rows(table, slice(low, middle)))
+            low = middle
+        except RareRankError:
+            high = middle
+    try:
+        schema.read(take_rows(table, slice(low, high)), int(rows[low]))
+    except RareRankError as error:
+        raise error from None
