@@ -2,7 +2,8 @@
 
 import copy
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import fields
 from typing import Any, Self
 
 import numpy as np
@@ -39,6 +40,12 @@ class RareClassifier(ClassifierMixin, BaseEstimator):
     cv : the number of inner folds, a scikit-learn splitter, or a list of splits.
     n_jobs : the number of threads. It never changes the result.
     random_state : the seed.
+    independent : True to validate on random rows, without looking for a clock, recurring entities or near-copies.
+    history : a `History`, to learn from each entity's earlier rows and from related tables.
+    words : the columns to read as free text. By default they are found.
+    amount : the column that says how much is at stake in each row, for the goal "review_cost=".
+    monotone : for some numeric columns, 1 if the score may only rise with them, or -1 if it may only fall.
+    effort : above 1, fitting takes about that many times longer and ranks a little better.
 
     Attributes
     ----------
@@ -57,6 +64,12 @@ class RareClassifier(ClassifierMixin, BaseEstimator):
         cv: Any = 5,
         n_jobs: int | None = -1,
         random_state: Any = None,
+        independent: bool = False,
+        history: Any = None,
+        words: Sequence[str] | None = None,
+        amount: str | None = None,
+        monotone: Mapping[str, int] | None = None,
+        effort: int = 1,
     ) -> None:
         self.ranker = ranker
         self.goal = goal
@@ -66,6 +79,12 @@ class RareClassifier(ClassifierMixin, BaseEstimator):
         self.cv = cv
         self.n_jobs = n_jobs
         self.random_state = random_state
+        self.independent = independent
+        self.history = history
+        self.words = words
+        self.amount = amount
+        self.monotone = monotone
+        self.effort = effort
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, time: Any = None) -> Self:
         """Rows of one group stay on one side of each inner split. With `time`, each split validates on later rows.
@@ -74,7 +93,8 @@ class RareClassifier(ClassifierMixin, BaseEstimator):
         """
         columns = y, sample_weight, groups, time
         source, typed_labels = lazy_source(X, *columns) if is_lazy(X) else (self._source(X, *columns), y)
-        options = Options(**self.get_params(deep=False) | {"ordinal": stated_order(typed_labels, self.ordinal)})
+        given = {field.name: getattr(self, field.name) for field in fields(Options) if hasattr(self, field.name)}
+        options = Options(**given | {"ordinal": stated_order(typed_labels, self.ordinal)})
         self.model_ = fit_model(source, options)
         return self
 
