@@ -192,7 +192,7 @@ def test_names_match_whatever_their_case_and_spacing(saved):
 def test_standard_input_can_be_read_twice_without_heavy_imports():
     script = (
         "import sys; from rarerank.data.files.table import *; from rarerank.data.inference import *;"
-        "table = open_table('-'); infer_formats(table);"
+        "from rarerank.data.files.writing import *; table = open_table('-'); infer_formats(table);"
         "write_table(table.raw_parts(), None); assert not {'pandas', 'sklearn', 'numba'} & set(sys.modules)"
     )
     done = subprocess.run([sys.executable, "-c", script], input=CLEAN, capture_output=True, text=True, check=True)

@@ -2,11 +2,13 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, nullcontext
 from functools import wraps
 from typing import Annotated, Any
 
 import typer
+
+from rarerank.data.files.reading import Reading
 
 
 def option(help: str, metavar: str | None = None, *names: str) -> Any:
@@ -32,31 +34,48 @@ Drop = Annotated[list[str] | None, option("Do not learn from this column. May be
 Text = Annotated[list[str] | None, option("Read this column as text. May be repeated.", "COLUMN")]
 Weight = Annotated[str | None, option("How much each row counts.", "COLUMN")]
 Group = Annotated[str | None, option("Keep rows that share a value on one side of every split.", "COLUMN")]
+Independent = Annotated[bool, option("The rows are independent draws: split them at random.", None, "--independent")]
+Words = Annotated[list[str] | None, option("Read this column as free text. May be repeated.", "COLUMN")]
 Time = Annotated[str | None, option("Always test on later rows than those trained on.", "COLUMN")]
 DropUnlabelled = Annotated[bool, option("Leave out rows whose label is blank.", None, "--drop-unlabelled")]
 
 
-@dataclass(frozen=True)
-class Reading:
-    encoding: Annotated[str, option("Of a text file, such as cp1252. By default utf-8.", "NAME")] = "utf-8"
-    separator: Annotated[str | None, option("The mark between cells, or the word tab.", "MARK")] = None
-    sheet: Annotated[str | None, option("The sheet of a workbook.", "NAME")] = None
-    header_row: Annotated[int | None, typer.Option(min=1, metavar="N", help="The row of column names.")] = None
-    missing: Annotated[list[str] | None, option("A value that marks a gap. May be repeated.", "WORD")] = None
-    decimal: Annotated[str | None, option("The decimal mark: . or ,", "MARK")] = None
-    date_format: Annotated[str | None, option("day-first, month-first or a pattern like %Y%m%d.", "FORM")] = None
+def _count(help: str) -> Any:
+    return typer.Option(min=0, metavar="N", help=help, show_default=False)
+
+
+_READING = {
+    "encoding": option("Of a text file, such as cp1252. By default utf-8.", "NAME"),
+    "separator": option("The mark between cells, or the word tab or space.", "MARK"),
+    "sheet": option("The sheet of a workbook.", "NAME"),
+    "header_row": _count("The row of column names, or 0 if there is none."),
+    "skip_rows": _count("Leave out this many rows below the header, such as units."),
+    "skip_footer": _count("Leave out this many last rows, such as totals and notes."),
+    "missing": option("A value that marks a gap. May be repeated.", "WORD"),
+    "decimal": option("The decimal mark: . or ,", "MARK"),
+    "date_format": option("day-first, month-first or a pattern like %Y%m%d.", "FORM"),
+}
 
 
 def with_reading(command: Callable[..., None]) -> Callable[..., None]:
     """Offer each field of `Reading` as an option, and hand them to the command as its argument `reading`."""
-    shared = inspect.signature(Reading).parameters
     own = [parameter for name, parameter in inspect.signature(command).parameters.items() if name != "reading"]
+    for name, field in inspect.signature(Reading).parameters.items():
+        kind = list[str] if name == "missing" else field.annotation  # Typer repeats only lists
+        own.append(field.replace(annotation=Annotated[kind, _READING[name]]))
 
     @wraps(command)
     def gathered(**values: Any) -> None:
-        command(reading=Reading(**{name: values.pop(name) for name in shared}), **values)
+        command(reading=Reading(**{name: values.pop(name) for name in _READING}), **values)
 
-    parameters = [*own, *shared.values()]
-    gathered.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    gathered.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    gathered.__signature__ = inspect.Signature(own)  # type: ignore[attr-defined]
+    gathered.__annotations__ = {parameter.name: parameter.annotation for parameter in own}
     return gathered
+
+
+def cluster(scheduler: str | None) -> AbstractContextManager[None]:
+    if scheduler is None:
+        return nullcontext()
+    from rarerank.data.sources.workers import connected
+
+    return connected(scheduler)

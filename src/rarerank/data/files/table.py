@@ -6,12 +6,13 @@ import re
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from os import PathLike
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote
 
 import polars as pl
@@ -23,6 +24,7 @@ from rarerank.data.files.layout import data_rows
 from rarerank.data.files.names import find_column, find_columns
 from rarerank.data.files.parquet import Parquet
 from rarerank.data.files.place import Place
+from rarerank.data.files.reading import Reading
 from rarerank.data.files.source import File, Source
 from rarerank.data.formats import ColumnFormat, read_columns
 from rarerank.data.label_column import LabelColumn
@@ -81,8 +83,13 @@ class Table:
             for piece in member.source.pieces()
         ]
 
-    def placed_parts(self, columns: Sequence[str] | None = None) -> Iterator[tuple[pl.DataFrame, Place]]:
-        """Raw parts, and where each starts. A table without rows gives one empty part."""
+    def placed_parts(
+        self, columns: Sequence[str] | None = None, numbers: Collection[str] = ()
+    ) -> Iterator[tuple[pl.DataFrame, Place]]:
+        """Raw parts, and where each starts. A table without rows gives one empty part.
+
+        A column among `numbers` may come as floats, in those parts where each of its cells is a plain number or empty.
+        """
         columns = columns or self.columns
         parts = chain.from_iterable(member.parts(columns) for member in self.members)
         nowhere = Place(self.name, 0, pl.Series(dtype=pl.Boolean))
@@ -119,26 +126,13 @@ class Table:
             yield raw, pl.DataFrame(typed), place
 
 
-def open_table(
-    path: str | PathLike[str],
-    *,
-    encoding: str = "utf-8",
-    separator: str | None = None,
-    sheet: str | None = None,
-    header_row: int | None = None,
-) -> Table:
-    """Open a file, a folder or "-" (standard input). `header_row` counts from 1."""
-    try:
-        "".encode(encoding)
-    except LookupError as error:
-        raise RareRankError(f"--encoding {encoding!r} is not known. Try utf-8, cp1252 or utf-16.") from error
-    encoding = codecs.lookup(encoding).name
-    separator = "\t" if separator in ("tab", "\\t") else separator
-    if separator is not None and (len(separator.encode()) != 1 or separator in '"\r\n' or separator.isalnum()):
-        raise RareRankError(f"--separator must be one ASCII mark, such as ';', or the word tab, not {separator!r}.")
+def open_table(path: str | PathLike[str], reading: Reading | None = None, **options: Any) -> Table:
+    """Open a file, a folder or "-" (standard input). `options` are fields of `reading`."""
+    reading = replace(reading or Reading(), **options)
 
     def open_file(location: Path, name: str) -> Source:
-        return _open_source(File(location.absolute(), name, encoding), separator, sheet, header_row)
+        file = File(location.absolute(), name, reading.encoding)
+        return _open_source(file, reading.separator, reading.sheet, reading.header_row)
 
     if not str(path):  # such as an unset shell variable, which Path takes for the current folder
         raise RareRankError("The table's name is empty.")
@@ -154,6 +148,11 @@ def open_table(
         find_columns(first.columns, member.columns, member.source.file.name)
         find_columns(member.columns, first.columns, first.source.file.name)
     return Table(name, first.columns, members)
+
+
+def open_like(path: str | PathLike[str], reading: Reading, remembered: Reading, columns: Sequence[str]) -> Table:
+    """Open a table for a model that needs `columns`, and whose training file was read as `remembered`."""
+    return open_table(path, reading)
 
 
 def format_suffix(path: Path) -> str:

@@ -1,0 +1,31 @@
+"""The options of rarerank predict."""
+
+from typing import Annotated
+
+import typer
+
+from rarerank.cli import options as shared
+from rarerank.cli.options import option, with_reading
+from rarerank.data.files.reading import Reading
+
+
+@with_reading
+def predict(
+    reading: Reading,
+    model: shared.ModelFile,
+    file: shared.File,
+    output: Annotated[
+        str | None,
+        option("A .csv, .tsv, .jsonl, .parquet or .xlsx file. By default, standard output.", "FILE", "--output", "-o"),
+    ] = None,
+    goal: shared.OtherGoal = None,
+    top: Annotated[int | None, typer.Option(min=1, metavar="N", help="Only the N best rows, best first.")] = None,
+    reasons: Annotated[bool, option("Add each column's share of the score.", None, "--reasons")] = False,
+    jobs: shared.Jobs = -1,
+    scheduler: shared.Scheduler = None,
+) -> None:
+    """Write a table's rows with their probability, flag and rank."""
+    from rarerank.cli.predict import predict_file
+
+    with shared.cluster(scheduler):
+        predict_file(model, file, reading, output, goal, top, reasons, jobs, on_workers=scheduler is not None)
