@@ -1,0 +1,77 @@
+"""Accuracy and CPU time of the default model and its peers, on two-class tables.
+
+    python benchmarks/tables.py                      # every model, on the tables that install from PyPI
+    python benchmarks/tables.py --models rarerank    # renews rarerank's rows alone
+    python benchmarks/tables.py --folder DIR         # Parquet files whose label is named `target`
+
+Every model gets the raw table, its default settings and one thread.
+"""
+
+from collections.abc import Iterator
+from pathlib import Path
+from time import process_time
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from peers import PEERS, for_peers
+from public_tables import folder_tables, public_tables
+from records import OURS, parser, record
+from sklearn.metrics import average_precision_score, brier_score_loss, f1_score, roc_auc_score
+from sklearn.model_selection import StratifiedShuffleSplit
+from threadpoolctl import threadpool_limits
+
+
+def splits(labels: pd.Series) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Stratified 70/30 splits. A smaller table has noisier figures and costs less, so it is split more often."""
+    count = 5 if len(labels) < 10_000 else 2 if len(labels) < 100_000 else 1
+    return StratifiedShuffleSplit(count, test_size=0.3, random_state=0).split(labels, labels)
+
+
+def build(model: str, table: pd.DataFrame) -> Any:
+    if model != OURS:
+        return PEERS[model](table)
+    from rarerank import RareClassifier
+
+    return RareClassifier(n_jobs=1, random_state=0)
+
+
+def measure(model: str, table: pd.DataFrame, labels: pd.Series) -> dict[str, float]:
+    """Means over the table's splits."""
+    table, figures = table if model == OURS else for_peers(table), []
+    for train, test in splits(labels):
+        estimator, start = build(model, table), process_time()
+        estimator.fit(table.iloc[train], labels.iloc[train])
+        seconds = process_time() - start
+        truth, risk = labels.iloc[test], estimator.predict_proba(table.iloc[test])[:, 1]
+        figures.append(
+            {
+                "ap": average_precision_score(truth, risk),
+                "f1": f1_score(truth, estimator.predict(table.iloc[test])),
+                "roc_auc": roc_auc_score(truth, risk),
+                "brier": brier_score_loss(truth, risk),
+                "cpu_s": seconds,
+            }
+        )
+    return pd.DataFrame(figures).mean().to_dict()
+
+
+def run(models: list[str], folder: Path | None = None) -> None:
+    tables = list(public_tables() if folder is None else folder_tables(folder))
+    for model in models:
+        if model == OURS:
+            for _, table, labels in tables[:3]:  # so that compiling is not timed
+                build(model, table).fit(table, labels)
+        for name, table, labels in tables:
+            with threadpool_limits(1):
+                figures = measure(model, table, labels)
+            row = {"model": model, "table": name, "rows": len(labels), "positives": labels.sum(), **figures}
+            record("tables" if folder is None else folder.resolve().name, [row], ["model", "table"])
+            print(f"{model}, {name}: AP {figures['ap']:.3f} in {figures['cpu_s']:.2f} s", flush=True)
+
+
+if __name__ == "__main__":
+    arguments = parser(__doc__)
+    arguments.add_argument("--models", nargs="+", choices=[OURS, *PEERS], default=[OURS, *PEERS])
+    arguments.add_argument("--folder", type=Path, help="its results are kept under its name")
+    run(**vars(arguments.parse_args()))
