@@ -1,4 +1,4 @@
-"""Random populations with a rare class, from which any number of new rows can be drawn."""
+"""Synthetic tables with a rare class, from which any number of new rows can be drawn."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -6,6 +6,20 @@ from typing import Self
 import numpy as np
 
 WIDTH = 6
+
+
+def large_table(n_rows: int, seed: int, rate: float = 0.005, width: int = 30) -> tuple[np.ndarray, np.ndarray]:
+    """Standard normal columns, and labels that eight of them decide through lines, curves and interactions."""
+
+    def draw(rng: np.random.Generator, n_rows: int, width: int) -> tuple[np.ndarray, np.ndarray]:
+        X = rng.standard_normal((n_rows, width), dtype=np.float32)
+        a, b, c, d, e, f, g, h = X[:, np.linspace(0, width - 1, 8, dtype=int)].T
+        risk = a - 0.8 * b + 0.5 * c * d + np.cos(2 * e) + 1.2 * ((f > 0.8) & (g > 0)) + 0.6 * np.abs(h)
+        return X, risk + 0.3 * rng.logistic(size=n_rows)
+
+    X, risk = draw(np.random.default_rng([seed, 1]), n_rows, width)
+    _, usual_risks = draw(np.random.default_rng(0), 200_000, 8)  # so that every seed has the same threshold
+    return X, (risk > np.quantile(usual_risks, 1 - rate)).astype(np.int8)
 
 
 @dataclass(frozen=True)
