@@ -68,7 +68,6 @@ def test_a_rare_rows_gradient_starts_near_minus_one(settings, n_rows):
 @pytest.mark.parametrize(
     ("labels", "scores", "message"),
     [
-        ([1, 1, 1], np.zeros(3), "only one class"),
         ([0, 1, np.nan], np.zeros(3), "rows 3"),
         ([0.1, 0.27, 0.3], np.zeros(3), "continuous"),
         ([0, 1, 2], np.zeros((3, 3)), "one score a row"),
@@ -77,6 +76,33 @@ def test_a_rare_rows_gradient_starts_near_minus_one(settings, n_rows):
 def test_bad_labels_are_refused(labels, scores, message):
     with pytest.raises(RareRankError, match=message):
         objective()(labels, scores)
+
+
+@pytest.mark.parametrize(("labels", "weights"), [([0, 0, 0], None), ([0, 1, 0], [1.0, 0.0, 2.0])])
+def test_a_worker_with_no_positives_gets_zero_gradients(labels, weights):
+    assert not np.any(objective(log_loss_share=0.5)(labels, np.arange(3.0), weights))
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        lambda X, y, sizes: lightgbm.Dataset(X, y, group=sizes, params=QUIET).construct(),
+        lambda X, y, sizes: xgboost.DMatrix(X, y, group=sizes, weight=np.ones(len(sizes))),
+    ],
+)
+def test_only_rows_of_one_query_group_are_paired(data):
+    rng, sizes = np.random.default_rng(0), [20, 5, 30]
+    y, scores = np.isin(np.arange(55), [0, 1, 30, 40, 50]).astype(int), rng.normal(size=55)
+    alone = [objective()(y[rows], scores[rows]) for rows in np.split(np.arange(55), [20, 25])]
+    np.testing.assert_allclose(objective()(scores, data(rng.normal(size=(55, 2)), y, sizes)), np.hstack(alone))
+
+
+def test_the_lightgbm_ranker_passes_its_groups():
+    rng, group = np.random.default_rng(0), np.repeat(np.arange(100), 20)
+    X = np.column_stack([group % 2, rng.normal(size=2000)])
+    y = (X[:, 1] > 1.5 - 1.5 * X[:, 0]).astype(int) * (group % 2)  # the first column only tells groups apart
+    model = lightgbm.LGBMRanker(n_estimators=3, objective=objective(), num_leaves=2, **QUIET)
+    assert model.fit(X, y, group=[20] * 100).feature_importances_.tolist() == [0, 3]
 
 
 def test_bad_settings_are_refused():

@@ -26,8 +26,9 @@ def test_it_equals_a_literal_table_1(seed, importance):
     assert [rule.feature for rule in model.scorer_.rules] == list(wanted)
     vote = np.zeros(len(X))
     for rule, (low, high, weight) in zip(model.scorer_.rules, wanted.values(), strict=True):
+        values, seen = X[:, rule.feature], X[weights > 0, rule.feature]
+        low, high = low if (seen < low).any() else -np.inf, high if (seen > high).any() else np.inf
         assert (rule.low, rule.high, rule.weight) == (low, high, pytest.approx(weight, abs=1e-8))
-        values = X[:, rule.feature]
         vote += rule.weight * np.where(np.isnan(values), 0, np.where((low <= values) & (values <= high), 1, -1))
     np.testing.assert_array_equal(model.predict(X), vote > 0)
 
@@ -47,7 +48,7 @@ def claims():
 def test_rules_are_readable_and_an_identifier_gets_none(frame):
     columns, y = claims()
     model = Shrink().fit(frame(columns), y)
-    tests = ["channel is one of 'phone', 'web'", "amount in [500, 519]", "is_new = 1"]
+    tests = ["channel is one of 'phone', 'web'", "amount in [500, 519]", "is_new >= 1"]
     assert [rule.test for rule in model.rules_] == tests
     assert all(test in str(model.rules_) for test in tests)
     assert (model.predict(frame(dict(reversed(columns.items())))) == y).all()
@@ -75,7 +76,7 @@ def test_a_long_table_gives_the_same_rules_in_either_layout():
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize(("sign", "test"), [(1, "x0 in [500, inf]"), (-1, "x0 in [-inf, -500]")])
+@pytest.mark.parametrize(("sign", "test"), [(1, "x0 >= 500"), (-1, "x0 <= -500")])
 def test_an_interval_can_end_at_infinity(sign, test):
     X, y = sign * np.array([500, np.inf, np.inf, *range(50)])[:, None], np.arange(53) < 3
     model = Shrink().fit(X, y)
@@ -96,6 +97,16 @@ def test_careless_letter_case_is_merged():
     with pytest.warns(RareRankWarning, match="one level"):
         model = Shrink().fit(table, np.arange(200) < 20)
     assert model.predict(pd.DataFrame({"channel": ["WEB", "Shop"]})).tolist() == [True, False]
+
+
+def test_an_end_with_no_row_beyond_it_is_open():
+    age = np.arange(20.0, 99)[:, None]
+    assert Shrink().fit(age, age[:, 0] >= 80).predict([[50], [99], [140]]).tolist() == [False, True, True]
+
+
+def test_a_rule_of_no_weight_is_not_printed():
+    model = Shrink().fit(np.tile([[0.0], [1.0]], (20, 1)), np.arange(40) < 10)
+    assert len(model.scorer_.rules) == 1 and not model.rules_
 
 
 def test_a_goal_moves_the_cut():

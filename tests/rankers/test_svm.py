@@ -1,6 +1,8 @@
 import tracemalloc
 
 import numpy as np
+import pandas as pd
+import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -122,6 +124,17 @@ def test_large_raw_tables_meet_the_condition_for_an_optimum(n_rows, n_columns, n
         winners, losers = np.nonzero(shortfalls)
         differences = X[levels == 1][winners] - X[levels == 0][losers]
         assert nnls(differences.T, weights, maxiter=10**5)[1] < 1e-3 * np.linalg.norm(weights)
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_columns_are_matched_by_name(frame):
+    X, levels, _ = graded_table(0, n_columns=3)
+    columns = dict(zip("abc", X.T, strict=True))
+    model = RankSVM().fit(frame(columns), levels)
+    swapped = frame({"extra": ["text"] * len(X), **dict(reversed(columns.items()))})
+    np.testing.assert_array_equal(model.score_samples(swapped), model.score_samples(frame(columns)))
+    with pytest.raises(RareRankError, match=r"lacks columns.*'b'"):
+        model.predict(frame(dict(zip("aBc", X.T, strict=True))))
 
 
 def test_stopping_short_is_not_silent(monkeypatch):

@@ -4,10 +4,10 @@ import pytest
 from scipy import sparse
 from sklearn.metrics import average_precision_score, roc_auc_score
 
-from rarerank import RankNet, RankTrees, RareClassifier
+from rarerank import RankTrees, RareClassifier
 from rarerank.model.head import Member
 from rarerank.pairs.structure import LevelPairs
-from rarerank.rankers.net import sampled_scaling
+from rarerank.rankers.net_training import NetSettings, sampled_scaling, train_networks
 from rarerank.runtime.threads import Threads
 from rarerank.scorers.linear import LinearScorer
 from rarerank.scorers.net import NetScorer
@@ -116,9 +116,10 @@ def test_chains_advance_in_order(n_jobs):
 
 @pytest.mark.parametrize("hidden", [(), (5,)])
 def test_merged_shallow_networks_score_as_their_mean(hidden):
-    X = np.random.default_rng(0).normal(size=(100, 4))
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(100, 4))
     pairs, scaling = LevelPairs.of(X[:, 0] > 1), (np.zeros(4), np.ones(4))
-    nets = [RankNet(hidden, n_steps=5, n_networks=1, random_state=seed).learn(X, pairs, scaling) for seed in range(3)]
+    nets = [train_networks(X, pairs, NetSettings(hidden, 0.05, 5), rng, scaling) for _ in range(3)]
     np.testing.assert_allclose(NetScorer.mean_of(nets).score(X), np.mean([net.score(X) for net in nets], axis=0))
 
 
@@ -127,7 +128,7 @@ def test_merged_networks_score_as_their_mean():
     X = rng.normal(size=(300, 4))
     pairs = LevelPairs.of(X[:, 0] * X[:, 1] > 1)
     scaling = sampled_scaling(X, pairs, rng)
-    nets = [RankNet((8, 3), n_networks=1, random_state=seed).learn(X, pairs, scaling) for seed in range(3)]
+    nets = [train_networks(X, pairs, NetSettings((8, 3), 0.05, 100), rng, scaling) for _ in range(3)]
     nets[0].weights[0][:, 0], nets[0].biases[0][0] = 0, 1
     merged = NetScorer.mean_of(nets)
     assert len(merged.biases[0]) < 24

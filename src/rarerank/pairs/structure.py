@@ -1,8 +1,8 @@
 """Which rows should outrank which, and how much each pair counts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
@@ -98,6 +98,15 @@ class ListedPairs:
 
 
 Pairs = LevelPairs | ListedPairs
+SomePairs = TypeVar("SomePairs", LevelPairs, ListedPairs)
+
+
+def in_rare_rows(pairs: SomePairs) -> SomePairs:
+    """The same pairs with weights scaled so that the mean rare row, or the mean listed pair, counts one."""
+    counted = pairs.weights > 0
+    if isinstance(pairs, LevelPairs):
+        counted &= pairs.levels != pairs.level_weights.argmax()
+    return replace(pairs, weights=pairs.weights / pairs.weights[counted].mean())
 
 
 def _row_numbers(given: Any, name: str, n_rows: int) -> np.ndarray:

@@ -8,10 +8,10 @@ import narwhals as nw
 import numpy as np
 from sklearn.base import RegressorMixin
 from sklearn.utils import get_tags
-from sklearn.utils.validation import column_or_1d, validate_data
+from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
 from rarerank.data.frames import is_sparse
-from rarerank.errors import RareRankError
+from rarerank.errors import RareRankError, listing
 
 
 def checked_matrix(estimator: Any, X: Any, reset: bool, refuse_infinity: bool = False) -> Any:
@@ -19,7 +19,7 @@ def checked_matrix(estimator: Any, X: Any, reset: bool, refuse_infinity: bool = 
     accepts, name = get_tags(estimator).input_tags, type(estimator).__name__
     formats = {"dtype": [np.float64, np.float32], "accept_sparse": accepts.sparse and "csr"}
     try:
-        matrix = validate_data(estimator, X, reset=reset, ensure_all_finite=False, **formats)
+        matrix = _by_name(estimator, X, reset, ensure_all_finite=False, **formats)
     except (ValueError, TypeError):
         for label, dtype in _dtypes(X).items():
             if dtype in (nw.String, nw.Categorical, nw.Enum) or dtype.is_temporal():
@@ -33,10 +33,26 @@ def checked_matrix(estimator: Any, X: Any, reset: bool, refuse_infinity: bool = 
         return matrix
     first = refused.argmax()
     row, column = np.array(matrix.tocoo().coords)[:, first] if is_sparse(matrix) else divmod(first, cells.shape[1])
+    shown = repr(estimator.feature_names_in_[column]) if hasattr(estimator, "feature_names_in_") else None
     raise RareRankError(
-        f"The column {column_name(X, column)} holds {'NaN' if np.isnan(cells.flat[first]) else 'inf'} in row "
+        f"The column {shown or column_name(X, column)} holds {'NaN' if np.isnan(cells.flat[first]) else 'inf'} in row "
         f"{row + 1}, which this {name} cannot take."
     )
+
+
+def _by_name(estimator: Any, X: Any, reset: bool, **formats: Any) -> Any:
+    """As `validate_data`, but named columns may come in any order. Some scikit-learns do not see polars' names."""
+    names = list(_dtypes(X))
+    wanted = names if reset else list(getattr(estimator, "feature_names_in_", ()))
+    if not (wanted and names and all(isinstance(name, str) for name in names)):
+        return validate_data(estimator, X, reset=reset, **formats)
+    if absent := sorted(set(wanted) - set(names)):
+        raise RareRankError(f"The table lacks columns that were there at fit: {listing(absent)}.")
+    in_order = X if names == wanted else nw.from_native(X).select(wanted).to_native()
+    matrix = check_array(in_order, estimator=estimator, input_name="X", **formats)
+    if reset:
+        estimator.feature_names_in_, estimator.n_features_in_ = np.array(names, dtype=object), len(names)
+    return matrix
 
 
 def column_name(table: Any, index: int) -> str:

@@ -6,24 +6,16 @@ from typing import Any
 import numpy as np
 from sklearn.utils import Tags
 
-from rarerank.pairs.batches import Batches, pair_weight_by_row
-from rarerank.pairs.logistic import logistic
+from rarerank.pairs.batches import Batches
 from rarerank.pairs.structure import Pairs
-from rarerank.pairs.ties import tie_gradient
 from rarerank.rankers.base import Ranker
 from rarerank.rankers.checks import check_count, check_number
-from rarerank.rankers.network import Network
+from rarerank.rankers.net_training import BATCH_SIZE, NetSettings, train_networks
 from rarerank.rankers.seeds import generator
-from rarerank.runtime.blas import single_threaded_blas
-from rarerank.scorers.net import NetScorer, squash
+from rarerank.scorers.net import NetScorer
 
-BATCH_SIZE = 256  # rows of each level, or listed pairs, in one step
-_SCALING_SIZE = 2000  # the same, for the sample that sets the scales
-_SQUASH_ONCE_CELLS = 500_000
-_EXACT_CELLS = 5000  # beyond this, single precision saves time; within it, weights equal repeats to many digits
 _LITTLE_EVIDENCE = 300  # below about this many rare rows, a network owes much to its first weights
 _FEW_NETWORKS = 3
-_SILENCE = 1e30  # the scale of a column that was constant: no later value of it moves the score
 
 
 class RankNet(Ranker):
@@ -70,57 +62,22 @@ class RankNet(Ranker):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def learn(self, X: Any, pairs: Pairs, scaling: tuple[np.ndarray, np.ndarray] | None = None) -> NetScorer:
-        """Networks that are given the same `scaling`, from `sampled_scaling`, can be merged into one."""
-        hidden = [check_count("hidden_layer_sizes", size) for size in np.ravel(self.hidden_layer_sizes).tolist()]
-        rate = check_number("learning_rate", self.learning_rate)
-        tie_weight = check_number("tie_weight", self.tie_weight, zero_allowed=True)
-        batches = Batches(pairs, BATCH_SIZE)
-        penalty = check_number("alpha", self.alpha, zero_allowed=True) / batches.evidence
-        automatic = int(np.clip(batches.evidence / 2, 100, 3000))
-        n_steps = automatic if self.n_steps is None else check_count("n_steps", self.n_steps)
-        n_networks = _FEW_NETWORKS if hidden and batches.evidence < _LITTLE_EVIDENCE else 1
-        n_networks = n_networks if self.n_networks is None else check_count("n_networks", self.n_networks)
-
-        rng = generator(self.random_state)
-        dtype = np.float32 if X.size > _EXACT_CELLS else np.float64
-        networks = [Network([X.shape[1], *hidden], rng, dtype) for _ in range(n_networks)]
-        centres, scales = scaling or sampled_scaling(X, pairs, rng)
-        squashed = squash(X, centres, scales).astype(dtype) if X.size <= _SQUASH_ONCE_CELLS else None
-        with single_threaded_blas():
-            for step in range(n_steps):
-                rows, batch = batches.draw(rng)
-                inputs = squash(X[rows], centres, scales) if squashed is None else squashed.take(rows, 0)
-                for network in networks:
-                    scores = network.forward(inputs)
-                    gradient = logistic(batch, scores).gradient
-                    if tie_weight:
-                        gradient += tie_weight * tie_gradient(batch, scores)
-                    network.backward(gradient / pairs.total, penalty)
-                    network.descend(rate * (1 - step / n_steps))
-        scorers = [NetScorer(centres, scales, *network.trained()) for network in networks]
-        return scorers[0] if n_networks == 1 else NetScorer.mean_of(scorers)
+    def learn(self, X: Any, pairs: Pairs) -> NetScorer:
+        hidden = tuple(check_count("hidden_layer_sizes", size) for size in np.ravel(self.hidden_layer_sizes).tolist())
+        evidence = Batches(pairs, BATCH_SIZE).evidence
+        n_steps = int(np.clip(evidence / 2, 100, 3000))
+        n_networks = _FEW_NETWORKS if hidden and evidence < _LITTLE_EVIDENCE else 1
+        settings = NetSettings(
+            hidden,
+            alpha=check_number("alpha", self.alpha, zero_allowed=True),
+            n_steps=n_steps if self.n_steps is None else check_count("n_steps", self.n_steps),
+            n_networks=n_networks if self.n_networks is None else check_count("n_networks", self.n_networks),
+            learning_rate=check_number("learning_rate", self.learning_rate),
+            tie_weight=check_number("tie_weight", self.tie_weight, zero_allowed=True),
+        )
+        return train_networks(X, pairs, settings, generator(self.random_state))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
-
-
-def sampled_scaling(X: np.ndarray, pairs: Pairs, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """The centres and scales of a sample in which the classes count alike."""
-    rows, sample = Batches(pairs, _SCALING_SIZE).draw(rng)
-    return _robust_scaling(X[rows], pair_weight_by_row(sample))
-
-
-def _robust_scaling(X: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each column's median, and half the span from its 10% to its 90% quantile, or of its range if that is zero."""
-    X = np.where(np.isfinite(X), X, np.nan).astype(np.float64)
-    order = np.argsort(X, axis=0)
-    X = np.take_along_axis(X, order, axis=0)
-    running = np.cumsum(weights[order] * ~np.isnan(X), axis=0)
-    # Just under each share, so that rounding cannot decide a quantile that falls exactly between two rows.
-    places = [np.argmax(running >= (share - 1e-9) * running[-1], axis=0) for share in (2e-9, 0.1, 0.5, 0.9, 1)]
-    least, low, median, high, most = np.nan_to_num(np.take_along_axis(X, np.array(places), axis=0))
-    scales = np.where(high > low, high / 2 - low / 2, most / 2 - least / 2)
-    return median, np.where(scales > 0, scales, _SILENCE)

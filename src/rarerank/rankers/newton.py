@@ -14,7 +14,7 @@ from rarerank.errors import RareRankError
 from rarerank.pairs.hinge import Hinge, HingeAt
 from rarerank.pairs.structure import Pairs
 from rarerank.rankers.directions import NARROW_COLUMNS, TOO_LARGE, Directions, Point, sampled_inverse
-from rarerank.rankers.products import column_means, column_sums, column_variances
+from rarerank.rankers.products import column_means, column_sums, column_variances, dot
 from rarerank.scorers.linear import weighted_sums
 
 MAX_STEPS = 500
@@ -124,11 +124,11 @@ class LinearProblem:
         length = min(1.0, high / 10)
         for _ in range(60):
             trial = self._point(point.weights + length * step, point.scores + length * change, rounding)
-            slope = trial.weights @ step + self.C * _dot(trial.loss.gradient, change)
+            slope = trial.weights @ step + self.C * dot(trial.loss.gradient, change)
             if 0.3 * first_slope <= slope <= -0.1 * first_slope * (length == 1):
                 break
             low, high = (length, high) if slope < 0 else (low, length)
-            bend = step @ step + self.C * max(_dot(change, trial.loss.hessian_times(change)), 0)
+            bend = step @ step + self.C * max(dot(change, trial.loss.hessian_times(change)), 0)
             length -= (slope - 0.01 * first_slope) / bend
             if not low < length < high:
                 length = np.sqrt(low * high) if low else high / 10
@@ -146,8 +146,3 @@ def _usual_shortfall(loss: HingeAt) -> float:
     """Roughly, and by the median, since a pair of equal rows falls short whatever the weights."""
     pulls = np.abs(loss.gradient[loss.gradient != 0])
     return float(np.median(pulls) * len(pulls) / (2 * loss.curvature)) if len(pulls) and loss.curvature > 0 else 1.0
-
-
-def _dot(left: np.ndarray, right: np.ndarray) -> float:
-    """Without BLAS, whose threads would decide the order of the sum."""
-    return float(np.einsum("i,i", left, right))

@@ -9,6 +9,11 @@ from rarerank.runtime.threads import parallel_map, row_chunks
 from rarerank.scorers.linear import CHUNK_CELLS
 
 
+def dot(left: np.ndarray, right: np.ndarray) -> float:
+    """Without BLAS, whose threads would decide the order of the sum."""
+    return float(np.einsum("i,i", left, right))
+
+
 def column_sums(X: Any, weights: np.ndarray, n_jobs: int | None) -> np.ndarray:
     """X.T @ weights in float64, without copying a dense X."""
     if not isinstance(X, np.ndarray):

@@ -106,6 +106,8 @@ def _best_interval(values: np.ndarray, shares: np.ndarray) -> _Test:
         low, high = _shrink(np.arange(1, 2 * len(marks), 2), before[0], before[1])
     (caught, false), judged = before[:, high + 1] - before[:, low], before[:, -1]
     start, end = (float(mark) if mark > _LOWEST else -np.inf for mark in marks[[low // 2, high // 2]])
+    # An end with no training row beyond it is open: nothing says that the risk stops there.
+    start, end = start if start > least else -np.inf, end if end < most else np.inf
     return _Test(start, end, (), np.array([caught, judged[1] - false]), judged)
 
 

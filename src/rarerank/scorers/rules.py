@@ -12,6 +12,7 @@ from rarerank.runtime.threads import row_chunks
 from rarerank.scorers.base import Scorer
 from rarerank.scorers.checks import check_width
 
+_LEAST_SHOWN = 0.005  # a lighter rule would print with a weight of 0.00
 _CHUNK_ROWS = 8192  # few enough to stay in the cache while every rule reads them
 
 
@@ -73,7 +74,7 @@ class RuleScorer(Scorer):
     def worded(self, columns: Sequence[Any]) -> "WordedRules":
         """The rules, heaviest first. `columns` are a schema's: each has a `name`, a `kind` and `levels`."""
         rules = sorted(self.rules, key=lambda rule: -rule.weight)
-        return WordedRules(_worded(rule, columns[rule.feature]) for rule in rules)
+        return WordedRules(_worded(rule, columns[rule.feature]) for rule in rules if abs(rule.weight) >= _LEAST_SHOWN)
 
 
 @dataclass(frozen=True)
@@ -114,7 +115,12 @@ def _worded(rule: Rule, column: Any) -> WordedRule:
         test = f"{column.name} is {'one of ' * (len(rule.codes) > 1)}{levels}"
     else:
         low, high = (_spelt(end, column.kind) for end in (rule.low, rule.high))
-        test = f"{column.name} = {low}" if rule.low == rule.high else f"{column.name} in [{low}, {high}]"
+        if rule.low == rule.high:
+            test = f"{column.name} = {low}"
+        elif rule.high == np.inf:
+            test = f"{column.name} >= {low}"
+        else:
+            test = f"{column.name} <= {high}" if rule.low == -np.inf else f"{column.name} in [{low}, {high}]"
     return WordedRule(column.name, test, rule.weight, rule.gmean)
 
 

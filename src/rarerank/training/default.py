@@ -8,11 +8,12 @@ import numpy as np
 from rarerank.model.head import Member
 from rarerank.pairs.logistic import fit_log_odds
 from rarerank.pairs.structure import LevelPairs
+from rarerank.rankers.conjugate import fit_linear
 from rarerank.rankers.forest import grow_forest
-from rarerank.rankers.net import RankNet, sampled_scaling
-from rarerank.rankers.svm import RankSVM
+from rarerank.rankers.net_training import NetSettings, sampled_scaling, train_networks
 from rarerank.rankers.trees.booster import TreeSettings
 from rarerank.scorers.base import Scorer
+from rarerank.scorers.linear import LinearScorer
 from rarerank.training.blend import blend, blend_weights
 from rarerank.training.crossfit import Binned, CrossFit, Learn, Problem, RunFit, cross_fit, fit_runs, joined
 from rarerank.training.pockets import for_pockets, has_pockets
@@ -84,7 +85,10 @@ def _linear(problem: Problem) -> Learn:
     def learn(run: int, X: Any, pairs: LevelPairs, _: np.random.Generator) -> Scorer:
         rows = X[problem.runs[run][0]]
         rows.data = np.nan_to_num(rows.data, posinf=0, neginf=0)
-        return RankSVM(C=problem.pairs.n_rare / pairs.total / np.mean(rows.data**2), n_jobs=1).learn(rows, pairs)
+        penalty = 0.1 * (rows.data**2).sum() / rows.shape[0]
+        return LinearScorer(
+            fit_linear(rows.dot, rows.T.dot, pairs, penalty), np.asarray(rows.mean(axis=0), np.float64).ravel()
+        )
 
     return learn
 
@@ -106,9 +110,8 @@ def _net(problem: Problem, trees: CrossFit, rng: np.random.Generator) -> Learn:
     scaling = sampled_scaling(problem.encoding.features(problem.runs[-1][0]), problem.pairs, rng)
 
     def learn(run: int, X: Any, pairs: LevelPairs, own_rng: np.random.Generator) -> Scorer:
-        seed = int(own_rng.integers(2**31 - 1))
-        net = RankNet(_HIDDEN_UNITS, alpha=alpha, n_steps=n_steps, n_networks=1, n_jobs=1, random_state=seed)
-        return net.learn(X[problem.runs[run][0]], pairs, scaling)
+        settings = NetSettings(_HIDDEN_UNITS, alpha, n_steps)
+        return train_networks(X[problem.runs[run][0]], pairs, settings, own_rng, scaling)
 
     return learn
 

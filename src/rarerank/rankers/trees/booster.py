@@ -1,11 +1,11 @@
 """Boosting on a sample of rows that is drawn again, by gradient, every few rounds."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from rarerank.pairs.logistic import mixed_loss
-from rarerank.pairs.structure import Derivatives, LevelPairs, Pairs
+from rarerank.pairs.structure import Derivatives, LevelPairs, Pairs, in_rare_rows
 from rarerank.rankers.binning import choose_bins
 from rarerank.rankers.trees.grower import Grower
 from rarerank.rankers.trees.sampling import draw_by_influence
@@ -123,14 +123,6 @@ class Booster:
             self._binned, rows, pairs.weights if isinstance(pairs, LevelPairs) else np.ones(len(rows))
         )
         return pairs, scores
-
-
-def in_rare_rows(pairs: Pairs) -> Pairs:
-    """The same pairs with weights scaled so that the mean rare row, or the mean listed pair, counts one."""
-    counted = pairs.weights > 0
-    if isinstance(pairs, LevelPairs):
-        counted &= pairs.levels != pairs.level_weights.argmax()
-    return replace(pairs, weights=pairs.weights / pairs.weights[counted].mean())
 
 
 def boost(
