@@ -1,19 +1,22 @@
 """Several classes: each ranked against the rest, with decisions that favour macro F1."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import NoReturn, Self
 
 import numpy as np
 
+from rarerank.data.labels import Labels
+from rarerank.decision.base import Decision
 from rarerank.decision.calibration import Calibration
 from rarerank.decision.held import HeldOut
+from rarerank.errors import RareRankError
 from rarerank.runtime.records import require_array
 
 _ROUNDS = 20
 
 
 @dataclass(frozen=True, eq=False)
-class ClassDecision:
+class ClassDecision(Decision):
     """A row goes to the class with the highest gain * (probability - bar)."""
 
     calibrations: tuple[Calibration, ...]
@@ -44,6 +47,13 @@ class ClassDecision:
             decision = cls(calibrations, true.min() / (true + predicted), caught / (true + predicted))
         return decision
 
+    @property
+    def n_heads(self) -> int:
+        return len(self.calibrations)
+
+    def suits(self, labels: Labels) -> bool:
+        return not (labels.is_binary or labels.ordinal) and self.n_heads == labels.n_levels
+
     def probabilities(self, scores: np.ndarray) -> np.ndarray:
         alone = np.column_stack([one.probability(scores[:, k]) for k, one in enumerate(self.calibrations)]) + 1e-300
         return alone / alone.sum(axis=1, keepdims=True)
@@ -52,4 +62,16 @@ class ClassDecision:
         return self.gains * (probabilities - self.bars)
 
     def levels(self, scores: np.ndarray) -> np.ndarray:
-        return self.merits(self.probabilities(scores)).argmax(axis=1)
+        return self.margins(scores).argmax(axis=1)
+
+    def margins(self, scores: np.ndarray) -> np.ndarray:
+        return self.merits(self.probabilities(scores))
+
+    def priority(self, scores: np.ndarray) -> NoReturn:
+        raise RareRankError("A queue needs one ranking, and this model has one for each class. Fit with --positive.")
+
+    def explained_scores(self, scores: np.ndarray) -> np.ndarray:
+        return scores
+
+    def explained_heads(self, scores: np.ndarray) -> np.ndarray:
+        return self.levels(scores)

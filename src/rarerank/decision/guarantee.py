@@ -11,7 +11,6 @@ from rarerank.decision.goals import Goal
 from rarerank.decision.sweep import Sweep
 from rarerank.errors import RareRankError
 
-GUARANTEED_GOALS = ("recall", "precision", "fpr")
 _PRECISION_STEPS = 200
 _CLEARANCE = 1e-5
 
@@ -19,7 +18,7 @@ _CLEARANCE = 1e-5
 def check_confidence(goal: Goal, confidence: float) -> None:
     if not isinstance(confidence, float | np.floating) or not 0 < confidence < 1:
         raise RareRankError(f"confidence must lie between 0 and 1, such as 0.95, not {confidence!r}.")
-    if goal.kind not in GUARANTEED_GOALS:
+    if goal.rule.promise is None:
         raise RareRankError("A confidence needs a goal on recall, precision or fpr, such as 'recall>=0.9'.")
     rows_needed(goal, confidence)
 

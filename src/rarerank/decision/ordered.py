@@ -5,6 +5,8 @@ from typing import Self
 
 import numpy as np
 
+from rarerank.data.labels import Labels
+from rarerank.decision.base import Decision
 from rarerank.decision.calibration import Calibration
 from rarerank.decision.held import HeldOut
 from rarerank.decision.threshold import ordinal_cuts
@@ -14,7 +16,7 @@ _CUT_CELLS = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class OrdinalDecision:
+class OrdinalDecision(Decision):
     calibrations: tuple[Calibration, ...]  # of lying above each boundary
     cuts: np.ndarray
 
@@ -32,6 +34,12 @@ class OrdinalDecision:
         weights = chances * held.weights[rows, None] * (np.bincount(held.levels, minlength=n_levels) > 0)
         levels = np.tile(np.arange(n_levels), len(rows))
         return cls(tuple(calibrations), ordinal_cuts(levels, np.repeat(scores[rows], n_levels), weights.ravel()))
+
+    def suits(self, labels: Labels) -> bool:
+        return labels.ordinal and len(self.cuts) == labels.n_levels - 1
+
+    def margins(self, scores: np.ndarray) -> np.ndarray:
+        return scores[:, 0] - (self.cuts[0] if len(self.cuts) == 1 else 0.0)
 
     def probabilities(self, scores: np.ndarray) -> np.ndarray:
         above = np.column_stack([calibration.probability(scores[:, 0]) for calibration in self.calibrations])

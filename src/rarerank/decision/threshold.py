@@ -5,11 +5,9 @@ from typing import Any
 import numpy as np
 
 from rarerank.data.labels import as_floats, read_labels, read_weights
-from rarerank.decision.goals import Goal, parse_goal
+from rarerank.decision.goals import ROUNDING, Goal, parse_goal
 from rarerank.decision.sweep import Sweep
 from rarerank.errors import RareRankError
-
-_ROUNDING = 1e-12  # so that 9 of 10 meets 0.9 whatever the weights' sums round to
 
 
 def best_threshold(
@@ -38,43 +36,19 @@ def best_threshold(
 
 
 def cut_for(sweep: Sweep, goal: Goal) -> float:
-    if goal.kind != "probability":
-        return sweep.threshold(best_entry(sweep, goal))
-    if sweep.scores[-1] < 0 or sweep.scores[0] > 1:
-        raise RareRankError("A probability goal needs calibrated probabilities, such as RareClassifier's.")
-    return goal.value
-
-
-def best_entry(sweep: Sweep, goal: Goal) -> int:
-    """Among equally good entries, the one with the fewest flags or, for a recall goal, the one that catches most."""
-    merit = _merit(sweep, goal)
-    best = merit.max()
-    if best == -np.inf:
+    """Among equally good cuts, the one with the fewest flags or, for a recall goal, the one that catches most."""
+    goal.require_amount(None)
+    if goal.rule.merit is None:
+        if sweep.scores[-1] < 0 or sweep.scores[0] > 1:
+            raise RareRankError("A probability goal needs calibrated probabilities, such as RareClassifier's.")
+        return goal.value
+    merit = goal.rule.merit(sweep, goal.value)
+    if (best := merit.max()) == -np.inf:
         raise RareRankError(
             f"No cut reaches a precision of {goal.value:g}: the highest is {sweep.precision.max():.3g}."
         )
-    return int(np.flatnonzero(merit >= best - _ROUNDING * abs(best))[-1 if goal.kind == "recall" else 0])
-
-
-def _merit(sweep: Sweep, goal: Goal) -> np.ndarray:
-    match goal.kind:
-        case "f":
-            return sweep.f_beta(goal.value)
-        case "gmean":
-            return sweep.recall * (1 - sweep.fpr)
-        case "mcc":
-            spread = np.sqrt(sweep.flag_rate * (1 - sweep.flag_rate))
-            return np.divide(sweep.recall - sweep.fpr, spread, out=np.zeros_like(spread), where=spread > 0)
-        case "cost":
-            return goal.value * sweep.caught - sweep.false
-        case "recall":
-            return np.where(sweep.recall >= goal.value - _ROUNDING, sweep.precision, -np.inf)
-        case "precision":
-            return np.where(sweep.precision >= goal.value - _ROUNDING, sweep.recall, -np.inf)
-        case "fpr":
-            return np.where(sweep.fpr <= goal.value + _ROUNDING, sweep.recall, -np.inf)
-        case _:
-            return np.where(sweep.flag_rate <= goal.value + _ROUNDING, sweep.flag_rate, -np.inf)
+    entries = np.flatnonzero(merit >= best - ROUNDING * abs(best))
+    return sweep.threshold(int(entries[-1 if goal.kind == "recall" else 0]))
 
 
 def ordinal_cuts(levels: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> np.ndarray:

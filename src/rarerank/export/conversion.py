@@ -4,10 +4,10 @@ import json
 
 from onnx import ModelProto
 
-from rarerank.decision.binary import BinaryDecision
+from rarerank.decision.amounts import amount_position
 from rarerank.errors import RareRankError
 from rarerank.export.columns import Columns
-from rarerank.export.decisions import add_outputs, output_names
+from rarerank.export.decisions import add_outputs
 from rarerank.export.graph import Graph
 from rarerank.export.scorers import CONVERTERS
 from rarerank.model.head import Head
@@ -22,7 +22,10 @@ def convert(model: Model) -> ModelProto:
     _refuse_the_inexpressible(model)
     graph = Graph(model.schema.names)
     columns = Columns(graph, model.schema)
-    add_outputs(graph, model.decision, [_score(graph, columns, head) for head in model.heads])
+    scores = [_score(graph, columns, head) for head in model.heads]
+    if (amount := model.decision.amount) is not None:
+        scores.append(graph.op("Gather", columns.matrix, [amount_position(model.schema, amount)], axis=1))
+    add_outputs(graph, model.decision, scores)
     return graph.finished(_notes(model))
 
 
@@ -38,9 +41,11 @@ def _score(graph: Graph, columns: Columns, head: Head) -> str:
 
 def _notes(model: Model) -> dict[str, str]:
     labels, decision = model.labels, model.decision
-    notes: dict[str, object] = {"classes": labels.classes}
-    if isinstance(decision, BinaryDecision) and labels.positive is not None:
+    notes: dict[str, object] = {"classes": labels.classes} if decision.decides else {}
+    if decision.goal is not None and labels.positive is not None:
         notes |= {"positive": labels.classes[labels.positive], "goal": decision.goal, "threshold": decision.threshold}
+    if decision.amount is not None:
+        notes["amount"] = decision.amount
     return {key: json.dumps(value) for key, value in notes.items()}
 
 
@@ -50,10 +55,8 @@ def _refuse_the_inexpressible(model: Model) -> None:
         name = type(getattr(foreign[0], "estimator", foreign[0])).__name__
         raise RareRankError(f"Cannot export a model that holds {name} to ONNX. Fit it with a built-in ranker.")
     names = [model.schema.names[position] for position in model.schema.needed]
-    for name in ("", *output_names(model.decision)):
-        if name in names:
-            reason = "that is the name of an output" if name else "an input needs a name"
-            raise RareRankError(f"Cannot export the column {name!r} to ONNX: {reason}. Rename it and fit again.")
+    if "" in names:
+        raise RareRankError("Cannot export the column '' to ONNX: an input needs a name. Rename it and fit again.")
     if len(names) > MAX_INPUTS:
         raise RareRankError(f"Cannot export {len(names):,} columns to ONNX: the limit is {MAX_INPUTS:,}.")
     if (leaves := sum(scorer.leaves.size for scorer in scorers if isinstance(scorer, TreeScorer))) > MAX_LEAVES:

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from onnx import ModelProto, TensorProto, helper, numpy_helper
 
+from rarerank.errors import RareRankError
+
 DOUBLE, INT64, BOOL, STRING = TensorProto.DOUBLE, TensorProto.INT64, TensorProto.BOOL, TensorProto.STRING
 _OPSETS = {"": 21, "ai.onnx.ml": 5}  # the first with trees in double precision
 _ML_OPERATORS = ("LabelEncoder", "TreeEnsemble")
@@ -24,6 +26,10 @@ class Graph:
         return name
 
     def output(self, name: str, value: str, dtype: int, *width: int) -> None:
+        if any(given.name == name for given in self._inputs):
+            raise RareRankError(
+                f"Cannot export the column {name!r} to ONNX: that is the name of an output. Rename it and fit again."
+            )
         self._nodes.append(helper.make_node("Identity", [value], [name]))
         self._outputs.append(helper.make_tensor_value_info(name, dtype, ["rows", *width]))
 

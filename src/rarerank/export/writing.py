@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rarerank.decision.binary import BinaryDecision
+from rarerank.decision.amounts import amount_position
 from rarerank.errors import RareRankError
 from rarerank.export.feeds import as_model
 from rarerank.model.model import Model
@@ -37,16 +37,18 @@ def _checked_difference(model: Model, graph: bytes) -> float:
     from rarerank.export.probes import probe_rows
 
     table, inputs = probe_rows(model)
-    probability, answers = onnxruntime.InferenceSession(graph, providers=["CPUExecutionProvider"]).run(None, inputs)
+    outputs = onnxruntime.InferenceSession(graph, providers=["CPUExecutionProvider"]).run(None, inputs)
     decision, columns = model.decision, model.schema.read(table)
-    scores = np.column_stack([head.score(columns) for head in model.heads])
-    scored = np.isfinite(scores).all(axis=1)  # a linear score of sparse input has no answer for a gap
-    probability, answers, scores = probability[scored], answers[scored], scores[scored]
-    expected = decision.probability(scores) if isinstance(decision, BinaryDecision) else decision.probabilities(scores)
-    difference = float(np.abs(probability - expected).max(initial=0))
-    # A row that lies on a cut may fall on either side of it.
-    nudges = 1e-9 * np.vstack([np.eye(scores.shape[1]), -np.eye(scores.shape[1])])
-    agrees = np.any([answers == decision.levels(scores + nudge * (1 + np.abs(scores))) for nudge in nudges], axis=0)
+    amounts = [] if decision.amount is None else [columns[:, amount_position(model.schema, decision.amount)]]
+    scores = np.column_stack([*(head.score(columns) for head in model.heads), *amounts])
+    scored = np.isfinite(scores).all(axis=1)  # a linear score of sparse input has no answer for a missing value
+    scores, (values, *answers) = scores[scored], (output[scored] for output in outputs)
+    expected = decision.probabilities(scores) if decision.decides else scores
+    difference = float(np.abs(values - (expected[:, -1] if values.ndim == 1 else expected)).max(initial=0))
+    agrees = np.ones(len(scores), bool)
+    if decision.decides:  # A row that lies on a cut may fall on either side of it.
+        nudges = 1e-9 * np.vstack([np.eye(decision.width), -np.eye(decision.width)])
+        agrees = np.any([answers[0] == decision.levels(scores + by * (1 + np.abs(scores))) for by in nudges], axis=0)
     if not (difference <= TOLERANCE and agrees.all()):
         raise RareRankError(
             f"Nothing was written, because onnxruntime {onnxruntime.__version__} disagrees with the model: "

@@ -35,8 +35,8 @@ def classes_by_fold(decision: ClassDecision | OrdinalDecision, held: HeldOut, n_
     predicted = decision.levels(held.scores)
     for own in _folds(held) if len(predicted) * n_levels <= _MOST_REFITTED_CELLS else ():
         if len(np.unique(held.levels[~own])) > 1:
-            columns = {name: column[~own] for name, column in vars(held).items()}
-            others = HeldOut(**columns | {"units": np.zeros_like(columns["units"])})
+            scores, levels, weights, folds = (one[~own] for one in (held.scores, held.levels, held.weights, held.folds))
+            others = HeldOut(scores, levels, weights, folds, np.zeros_like(folds), held.rows[~own])
             ordered = isinstance(decision, OrdinalDecision)
             rule = OrdinalDecision.fit(others, n_levels) if ordered else ClassDecision.fit(others)
             predicted[own] = rule.levels(held.scores[own])
