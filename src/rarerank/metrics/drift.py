@@ -2,12 +2,13 @@
 
 import math
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
-import polars as pl
 
+from rarerank.data.frames import as_table, is_sparse
 from rarerank.data.schema import UNSEEN
+from rarerank.errors import warn
 from rarerank.model.model import Model
 
 _FALSE_ALARMS = 0.001  # at most this share of tables like the training one differ by chance, over all the checks
@@ -30,15 +31,13 @@ class Tally:
         return cls(np.zeros(model.labels.n_levels, np.int64), *np.zeros((2, len(model.schema.columns)), np.int64))
 
     @classmethod
-    def of(cls, model: Model, table: pl.DataFrame, scores: np.ndarray) -> Self:
-        """`table` holds the model's columns in their order, with null for a gap."""
-        unseen = np.zeros(table.width, np.int64)
-        for position in np.flatnonzero(model.schema.is_text):
-            column, cells = model.schema.columns[position], table.to_series(int(position)).drop_nulls()
-            counts = cells.alias("level").value_counts().iter_rows()
-            unseen[position] = sum(count for level, count in counts if column.code(level) == UNSEEN)
-        decisions = np.bincount(model.decision.levels(scores), minlength=model.labels.n_levels)
-        return cls(decisions, np.array(table.null_count().row(0)), unseen)
+    def of(cls, model: Model, table: Any, scores: np.ndarray) -> Self:
+        X, decision, n_levels = model.schema.read(as_table(table)), model.decision, model.labels.n_levels
+        levels = decision.levels(scores) if decision.decides else np.zeros(len(scores), np.intp)
+        if is_sparse(X):
+            return cls(np.bincount(levels, minlength=n_levels), *np.zeros((2, X.shape[1]), np.int64))
+        unseen = (X == UNSEEN).sum(axis=0) * model.schema.is_text
+        return cls(np.bincount(levels, minlength=n_levels), np.isnan(X).sum(axis=0), unseen)
 
     def __add__(self, other: Self) -> Self:
         return type(self)(self.decisions + other.decisions, self.gaps + other.gaps, self.unseen + other.unseen)
@@ -46,6 +45,19 @@ class Tally:
     @property
     def n_rows(self) -> int:
         return int(self.decisions.sum())
+
+
+def score_and_tally(model: Model, table: Any, n_jobs: int | None = -1, first_row: int = 0) -> tuple[np.ndarray, Tally]:
+    scores = model.scores(table, n_jobs, first_row)
+    return scores, Tally.of(model, table, scores)
+
+
+def checked_scores(model: Model, table: Any, n_jobs: int | None = -1, first_row: int = 0) -> np.ndarray:
+    """`model.scores`, with a warning for each kind of drift."""
+    scores, tally = score_and_tally(model, table, n_jobs, first_row)
+    for sentence in find_drift(model, tally):
+        warn(sentence)
+    return scores
 
 
 def find_drift(model: Model, tally: Tally) -> list[str]:

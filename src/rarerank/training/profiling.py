@@ -5,9 +5,13 @@ from typing import Any
 import numpy as np
 
 from rarerank.data.frames import is_sparse
+from rarerank.data.rows import TrainingRows
 from rarerank.data.schema import Schema
+from rarerank.decision.base import Decision
+from rarerank.decision.held import HeldOut
 from rarerank.decision.sweep import Sweep
 from rarerank.model.head import Head
+from rarerank.model.profile import Profile
 from rarerank.pairs.structure import LevelPairs
 
 _EXPLAINED_ROWS = 256
@@ -16,6 +20,21 @@ _LEADING_COLUMNS = 3
 _MOST_COLUMNS = 100
 _POWER_ROWS = 20_000
 _STRONG = 0.9
+
+
+def profile_of(
+    rows: TrainingRows,
+    level_counts: np.ndarray,
+    heads: tuple[Head, ...],
+    witnesses: list[Head],
+    held: HeldOut,
+    decision: Decision,
+) -> Profile:
+    shares = importance(witnesses, rows.X, rows.levels)
+    coded = {codes.column for head in witnesses for codes in head.encoder.coded}
+    power = power_alone(rows.schema, rows.X, LevelPairs.of(rows.levels, rows.weights), shares, coded)
+    rates = gap_and_unseen_rates(rows.schema, rows.X, rows.pool.factors[rows.order])
+    return Profile(level_counts, shares, power, *rates, rows.splits, rows.pool.part.weights is not None)
 
 
 def importance(witnesses: list[Head], X: Any, levels: np.ndarray) -> np.ndarray:
