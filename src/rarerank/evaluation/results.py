@@ -7,7 +7,7 @@ import numpy as np
 
 from rarerank.errors import RareRankError, listing
 from rarerank.evaluation.difficulty import Difficulty
-from rarerank.evaluation.statistics import LEVEL, Estimate, chance_p_value, estimate, paired_p_value
+from rarerank.evaluation.statistics import LEVEL, Estimate, chance_p_value, estimate, p_values_against_best
 
 # Each figure's heading. Those without "default" that need a cut use the tuned one.
 METRICS = {
@@ -74,12 +74,13 @@ class Comparison:
         return [name for name, p_value in self.p_values(metric).items() if p_value >= LEVEL]
 
     def p_values(self, metric: str | None = None) -> dict[str, float]:
-        """Each method against the best, by the corrected resampled paired t-test; best first."""
+        """Each method against the best, allowing for shared training rows and the number of methods; best first."""
         metric = known_metric(metric or self.metric)
         values = {name: method.values[metric] for name, method in self.methods.items()}
         sign = 1 if metric in LOWER_IS_BETTER else -1
         order = sorted(values, key=lambda name: sign * values[name].mean())
-        return {name: paired_p_value(values[name] - values[order[0]], self.test_ratio) for name in order}
+        p_values = p_values_against_best(np.array([values[name] for name in order]), self.test_ratio)
+        return dict(zip(order, p_values.tolist(), strict=True))
 
     @property
     def beats_chance(self) -> bool:

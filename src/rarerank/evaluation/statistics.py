@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from scipy import stats
 
 LEVEL = 0.05
+_NEGLIGIBLE = 1e-12  # a difference that rounding alone can make
 
 
 @dataclass(frozen=True)
@@ -36,9 +37,42 @@ def estimate(values: np.ndarray, test_ratio: float, most: float = 1.0) -> Estima
 def paired_p_value(differences: np.ndarray, test_ratio: float) -> float:
     """Two-sided, for a mean difference of zero."""
     mean, error = abs(np.mean(differences)), corrected_error(differences, test_ratio)
-    if mean < 1e-12:
+    if mean < _NEGLIGIBLE:
         return 1.0
     return float(2 * stats.t.sf(mean / error, len(differences) - 1)) if error else 0.0
+
+
+def equality_p_value(values: np.ndarray, test_ratio: float) -> float:
+    """For equal means of all the rows of `values`, which holds a row for each method and a column for each split.
+
+    This is the repeated-measures F-test, with the same correction for shared training rows as `corrected_error`.
+    Greenhouse and Geisser's degrees of freedom allow for some methods being more alike than others.
+    """
+    n_splits = values.shape[1]
+    leads = values - values.mean(axis=0)
+    covariance, spread = np.cov(leads), float(np.sum(leads.mean(axis=1) ** 2))
+    if spread < _NEGLIGIBLE**2 or (noise := np.trace(covariance)) < _NEGLIGIBLE**2:
+        return float(spread < _NEGLIGIBLE**2)
+    freedom = noise**2 / np.sum(covariance**2)
+    return float(stats.f.sf(spread / noise / (1 / n_splits + test_ratio), freedom, freedom * (n_splits - 1)))
+
+
+def p_values_against_best(values: np.ndarray, test_ratio: float) -> np.ndarray:
+    """For each row of `values` against the first. The rows are in the order of their means, the best first.
+
+    The best of many equal methods leads by luck, so paired tests alone find false winners. As in Hansen, Lunde and
+    Nason's model confidence set (2011), methods are dropped from the worst up, and only while a test shows that
+    those still standing are not all equal.
+
+    >>> values = np.array([[0.80, 0.82, 0.81, 0.83], [0.81, 0.80, 0.82, 0.81], [0.50, 0.53, 0.51, 0.52]])
+    >>> p_values_against_best(values, test_ratio=1 / 3) < LEVEL
+    array([False, False,  True])
+    """
+    p_values, all_equal = np.ones(len(values)), 0.0
+    for worst in range(len(values) - 1, 0, -1):
+        all_equal = max(all_equal, equality_p_value(values[: worst + 1], test_ratio))
+        p_values[worst] = max(all_equal, paired_p_value(values[worst] - values[0], test_ratio))
+    return p_values
 
 
 def chance_p_value(areas: np.ndarray, positive: np.ndarray, test_ratio: float) -> float:
@@ -71,6 +105,6 @@ def partial_spearman(first: ArrayLike, second: ArrayLike, control: ArrayLike) ->
     both = spearman(first, second)
     with_first, with_second = (spearman(side, control) or 0.0 for side in (first, second))
     unexplained = (1 - with_first**2) * (1 - with_second**2)
-    if both is None or unexplained < 1e-12:
+    if both is None or unexplained < _NEGLIGIBLE:
         return None
     return float(np.clip((both - with_first * with_second) / np.sqrt(unexplained), -1, 1))
