@@ -28,7 +28,7 @@ from rarerank.rankers.seeds import generator
 from rarerank.runtime.blas import single_threaded_blas
 from rarerank.runtime.threads import parallel_map
 from rarerank.training import profiling
-from rarerank.training.learners import NAMED_RANKERS, learn_once
+from rarerank.training.named import NAMED_RANKERS, learn_once
 
 _FOLDS = 5
 _ENCODING_BLOCKS = 10
