@@ -45,7 +45,7 @@ def test_a_guarantee_is_stated(fit, claims, csv):
 
 def test_shrink_prints_one_set_of_rules(fit, claims, csv):
     path = csv(claims())
-    assert fit(path, "--ranker", "shrink").out.count("amount in [") == 1
+    assert fit(path, "--ranker", "shrink").out.count("amount >= ") == 1
     assert fit(path, "--ranker", "shrink", "--json").json["rules"][0]["column"] == "amount"
 
 

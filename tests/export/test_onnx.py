@@ -71,8 +71,10 @@ def test_each_ranker_agrees_on_new_rows(ranker, tmp_path):
 def test_the_graph_describes_itself_and_holds_the_chosen_cut(trees, tmp_path):
     model, (new, _) = trees.with_goal("recall>=0.95"), messy(300, 1)
     encoder = model.model_.heads[0].encoder
-    assert encoder.cycles and any(len(lookup.columns) == 2 for lookup in encoder.lookups)
-    assert encoder.sources[-2:] == [(1, 8), (0, 6)]
+    assert any(type(one).__name__ == "Cycle" for one in encoder.sets) and any(
+        len(lookup.columns) == 2 for lookup in encoder.lookups
+    )
+    assert {(1, 8), (0, 6)} <= set(encoder.sources)
     model.export(tmp_path / "model.onnx")
     session = onnxruntime.InferenceSession(tmp_path / "model.onnx")
     assert [(one.name, one.shape) for one in session.get_inputs()] == [(name, ["rows", 1]) for name in new.columns[:-1]]

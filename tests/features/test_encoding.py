@@ -12,8 +12,8 @@ from rarerank.features.codes import find_codes
 from rarerank.features.combinations import interaction
 from rarerank.features.contrasts import Measures, choose_contrasts
 from rarerank.features.encoding import FoldEncoder
+from rarerank.features.group_medians import medians
 from rarerank.features.independent import independent_rows
-from rarerank.features.norms import usual_values
 from rarerank.pairs.structure import LevelPairs
 
 
@@ -47,7 +47,7 @@ def test_swapping_held_out_labels_and_their_weights_changes_no_feature(seed, ord
         encoding_of(table, labels, np.where(labels, rare_weight, 1.0), blocks, ordered)[0] for labels in (y, swapped)
     )
     assume(one.encoder.sources == other.encoder.sources)
-    assert one.encoder.contrasts
+    assert (2, 0) in one.encoder.sources
     train = np.flatnonzero(blocks != 9)
     np.testing.assert_array_equal(one.features(train), other.features(train))
 
@@ -78,7 +78,7 @@ def test_a_quantity_is_not_taken_for_codes(seed, n_values, rate):
     rng = np.random.default_rng(seed)
     place = rng.beta(2, 5, (8000, 3))
     risk = rate * (1 + np.sin(6 * place[:, 0])) * (1 + (place[:, 1] > 0.3))
-    assert find_codes(np.round(n_values * place), np.arange(3), np.arange(8000), rng.random(8000) < risk) == ()
+    assert find_codes(np.round(n_values * place), np.arange(3), np.arange(8000), rng.random(8000) < risk) == []
 
 
 @given(st.integers(0, 10**6), st.integers(2, 5), st.integers(2, 5))
@@ -130,9 +130,9 @@ def test_usual_values_are_medians(seed):
     present = ~np.isnan(values)
     levels = [sorted(values[present & (entries == level)]) for level in range(7)]
     want = [usual(own) if len(own) >= 8 else np.quantile(values[present], 0.5, method="higher") for own in levels]
-    assert usual_values(values, None, entries, 6)[0].tolist() == want
+    assert medians(values, None, entries, 6).tolist() == want
     copies = np.append(np.arange(60), rng.integers(5, size=40))
-    assert usual_values(values[copies], copies, entries[copies], 6)[0].tolist() == want
+    assert medians(values[copies], copies, entries[copies], 6).tolist() == want
 
 
 def test_contrasts_pair_columns_that_move_together():

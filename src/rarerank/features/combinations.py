@@ -15,12 +15,14 @@ _SURE = 6.0  # standard errors
 _SWEEPS = 10
 
 
-def choose_combinations(digits: dict[int, np.ndarray], rows: np.ndarray, rare: np.ndarray) -> list[tuple[int, ...]]:
+def choose_combinations(
+    indices: dict[int, np.ndarray], settled: np.ndarray | slice, rows: np.ndarray, rare: np.ndarray
+) -> list[tuple[int, ...]]:
     """Every pair among the columns with most levels, and the other pairs that clearly interact on `rows`."""
-    variety = {column: _effective_levels(values) for column, values in digits.items()}
-    varied = sorted(digits, key=lambda column: -variety[column])[:_TESTED_COLUMNS]
+    variety = {column: _effective_levels(values[settled]) for column, values in indices.items()}
+    varied = sorted(indices, key=lambda column: -variety[column])[:_TESTED_COLUMNS]
     chosen = list(combinations(sorted(at for at in varied[:_RICH_COLUMNS] if variety[at] >= _RICH_LEVELS), 2))
-    sample, rare = {column: digits[column][rows] for column in varied}, rare[rows]
+    sample, rare = {column: indices[column][rows] for column in varied}, rare[rows]
     sizes = {column: int(values.max(initial=0)) + 1 for column, values in sample.items()}
     strengths = {
         (a, b): interaction(sample[a], sample[b], rare, sizes[a], sizes[b])
@@ -31,8 +33,8 @@ def choose_combinations(digits: dict[int, np.ndarray], rows: np.ndarray, rare: n
     return [*chosen, *(pair for pair in strongest if strengths[pair] > _SURE)]
 
 
-def _effective_levels(digits: np.ndarray) -> float:
-    shares = np.bincount(digits) / len(digits)
+def _effective_levels(indices: np.ndarray) -> float:
+    shares = np.bincount(indices) / len(indices)
     return float(np.exp(-(shares * np.log(shares + 1e-300)).sum()))
 
 

@@ -1,19 +1,57 @@
 """Pairs of numeric columns that move together. What sets them apart is a slant that no single split can see."""
 
-from itertools import combinations
+from dataclasses import astuple, dataclass
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from rarerank.features.encoder import Contrast
+from rarerank.features.base import Block, FeatureSet, Sources
+from rarerank.features.builder import Builder
+from rarerank.features.settings import SETTINGS
 from rarerank.runtime.blas import single_threaded_blas
+from rarerank.runtime.jit import kernel
+from rarerank.runtime.records import require
 
 _SAMPLE = 1500
 _MOST_COLUMNS = 400
 _LEAST_VALUES = 9
 LEAST_CORRELATION = 0.7
 _MOST_PAIRS = 32
-_MOST_DATES = 6
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """For two earlier features a and b: a - factor * b or, if relative, that over |a| + |factor * b|."""
+
+    first: int
+    second: int
+    factor: float
+    relative: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Contrasts(FeatureSet):
+    contrasts: tuple[Contrast, ...]
+
+    @cached_property
+    def _fields(self) -> list[np.ndarray]:
+        return [np.array(field) for field in zip(*map(astuple, self.contrasts), strict=True)]
+
+    def sources(self, earlier: Sources) -> Sources:
+        compared = [feature for one in self.contrasts for feature in (one.first, one.second)]
+        require(all(0 <= feature < len(earlier) for feature in compared), "a contrast's feature is unknown")
+        return [earlier[one.first] + earlier[one.second] for one in self.contrasts]
+
+    def fill(self, block: Block, out: np.ndarray) -> None:
+        _contrast(block.features, *self._fields, out)
+
+
+def learn(builder: Builder) -> None:
+    if not builder.pilot:
+        builder.add(
+            Contrasts(tuple(choose_contrasts(Measures.of(builder), builder.feature_of))), SETTINGS.derived_favour
+        )
 
 
 class Measures(NamedTuple):
@@ -24,6 +62,13 @@ class Measures(NamedTuple):
     ranks: np.ndarray  # [columns, rows]
     spreads: np.ndarray
     signless: list[bool]  # mostly positive
+
+    @classmethod
+    def of(cls, builder: Builder) -> Self:
+        """Among the builder's settled rows. No label is used, so all heads share the result."""
+        if cls not in builder.cache:
+            builder.cache[cls] = cls.among(builder.X[builder.settled], builder.quantities)
+        return builder.cache[cls]
 
     @classmethod
     def among(cls, X: np.ndarray, columns: np.ndarray) -> Self:
@@ -67,5 +112,18 @@ def choose_contrasts(measures: Measures, feature_of: dict[int, int]) -> list[Con
     ]
 
 
-def days_between(dates: list[int]) -> list[Contrast]:
-    return [Contrast(first, second, 1.0, False) for first, second in combinations(dates[:_MOST_DATES], 2)]
+@kernel
+def _contrast(
+    features: np.ndarray,
+    firsts: np.ndarray,
+    seconds: np.ndarray,
+    factors: np.ndarray,
+    relative: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """0 / 0 and inf - inf become missing values."""
+    for at in range(len(out)):
+        first, second, factor, own = features[firsts[at]], features[seconds[at]], factors[at], out[at]
+        for row in range(len(own)):
+            a, b = first[row], factor * second[row]
+            own[row] = (a - b) / (abs(a) + abs(b) if relative[at] else 1.0)

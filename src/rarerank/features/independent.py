@@ -5,12 +5,8 @@ Such a choice sees held-out labels too. It flatters no figure as long as chance 
 
 import numpy as np
 
+from rarerank.features.settings import SETTINGS
 from rarerank.rankers.trees.sampling import chance_scale
-
-_MOST_RARE_ROWS = 12_000
-_LEAST_COMMON_ROWS = 25_000
-_COMMON_FOR_EACH_RARE_ROW = 4
-_TOLERATED_INFLATION = 0.2  # of a variance, by related rows
 
 
 def independent_rows(rare: np.ndarray, weights: np.ndarray, units: np.ndarray | None) -> np.ndarray:
@@ -19,9 +15,10 @@ def independent_rows(rare: np.ndarray, weights: np.ndarray, units: np.ndarray | 
     if units is not None:
         order = np.argsort(units + rng.random(len(units)))
         place_in_unit = np.arange(len(units)) - np.searchsorted(units[order], units[order])
-        kept[order] = place_in_unit * _correlation_within(units, rare) <= _TOLERATED_INFLATION
-    n_rare = min(int(np.count_nonzero(rare & kept)), _MOST_RARE_ROWS)
-    for kind, size in ((rare, n_rare), (~rare, max(_LEAST_COMMON_ROWS, _COMMON_FOR_EACH_RARE_ROW * n_rare))):
+        kept[order] = place_in_unit * _correlation_within(units, rare) <= SETTINGS.tolerated_inflation
+    n_rare = min(int(np.count_nonzero(rare & kept)), SETTINGS.tested_rare_rows)
+    n_common = max(SETTINGS.tested_common_rows, SETTINGS.tested_common_per_rare_row * n_rare)
+    for kind, size in ((rare, n_rare), (~rare, n_common)):
         if len(rows := np.flatnonzero(kind & kept)) > size:
             kept[rows] = rng.random(len(rows)) < weights[rows] * chance_scale(weights[rows], size)
     return np.flatnonzero(kept)

@@ -9,6 +9,7 @@ from typing import Any, get_args, get_origin, get_type_hints
 import numpy as np
 
 from rarerank.errors import RareRankError
+from rarerank.features.base import FeatureSet
 from rarerank.runtime.records import require
 from rarerank.scorers.base import Scorer
 
@@ -72,6 +73,8 @@ def rebuild(stored: Any, expected: Any, arrays: dict[str, np.ndarray], use_defau
 def _record_type(name: str, choices: tuple[Any, ...]) -> Any:
     if choices == (Scorer,) and name in _SCORER_HOMES:
         return getattr(import_module(f"rarerank.scorers.{_SCORER_HOMES[name]}"), name)
+    if choices == (FeatureSet,):
+        choices = tuple(FeatureSet.__subclasses__())
     found = [choice for choice in choices if dataclasses.is_dataclass(choice) and choice.__name__ == name]  # type: ignore[union-attr]
     require(found, f"a {name!r} stands where it does not belong")
     return found[0]

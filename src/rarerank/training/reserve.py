@@ -11,7 +11,7 @@ from rarerank.decision.guarantee import require_enough, rows_needed
 from rarerank.decision.held import HeldOut
 from rarerank.errors import RareRankError
 from rarerank.model.head import Head
-from rarerank.model.model import score_table
+from rarerank.model.scoring import score_table
 from rarerank.training.census import Census
 from rarerank.training.sampling import Sampler
 

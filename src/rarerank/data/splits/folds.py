@@ -23,6 +23,15 @@ class Folds:
     splits: list[Split]
     blocks: np.ndarray
     ordered: bool = False
+    horizons: np.ndarray | None = None  # if `ordered`, how many of the first blocks each block may see
+
+    @property
+    def known_blocks(self) -> np.ndarray:
+        """For each block, its rows may see the labels of this many of the first blocks, except their own."""
+        n_blocks = int(self.blocks.max()) + 1
+        if not self.ordered:
+            return np.full(n_blocks, n_blocks)
+        return np.arange(n_blocks) if self.horizons is None else self.horizons
 
 
 def make_folds(

@@ -9,10 +9,17 @@ from typing import Any
 
 import numpy as np
 
+from rarerank.model.upgrades import decisions, features
+
 Upgrade = Callable[[dict[str, Any], dict[str, np.ndarray]], None]
 
 # For each version, what turns its records into the next version's, by the record's stored name.
-_UPGRADES: dict[int, list[tuple[str, Upgrade]]] = {1: []}
+_UPGRADES: dict[int, list[tuple[str, Upgrade]]] = {
+    1: [
+        ("Encoder", features.encoder_from_v1),
+        ("Model", decisions.drop_invented_decision),
+    ],
+}
 
 
 def upgrade(records: Any, arrays: dict[str, np.ndarray], version: int) -> None:

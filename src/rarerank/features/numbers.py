@@ -1,0 +1,44 @@
+"""Numeric and date columns as they are."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rarerank.data.frames import is_sparse
+from rarerank.features.base import Block, FeatureSet, Sources
+from rarerank.features.builder import Builder
+from rarerank.features.settings import SETTINGS
+from rarerank.runtime.records import require_array
+
+
+@dataclass(frozen=True, eq=False)
+class Numbers(FeatureSet):
+    columns: np.ndarray
+
+    def __post_init__(self) -> None:
+        require_array(self.columns, "columns", np.int32, (None,))
+
+    def sources(self, earlier: Sources) -> Sources:
+        return [(column,) for column in self.columns.tolist()]
+
+    def fill(self, block: Block, out: np.ndarray) -> None:
+        out[:] = block.X.T[self.columns]
+
+
+def learn(builder: Builder) -> None:
+    """A tree that splits on the running date or on an entity's number learns what will not happen again."""
+    if is_sparse(builder.X):
+        columns = _fullest(builder).tolist()
+    else:
+        numeric = [at for at in builder.used.tolist() if builder.schema.columns[at].kind in ("number", "date")]
+        columns = [at for at in numeric if at not in builder.running and at not in builder.entities]
+    first = builder.add(Numbers(np.array(columns, dtype=np.int32)))
+    builder.feature_of = {column: feature for feature, column in enumerate(columns, first)}
+
+
+def _fullest(builder: Builder) -> np.ndarray:
+    """The columns of a sparse matrix with most entries, as many as fit in a dense one."""
+    X, used = builder.X, builder.used
+    filled = np.bincount(X.indices, minlength=X.shape[1])[used]
+    most = min(SETTINGS.sparse_columns, SETTINGS.sparse_cells // X.shape[0])
+    return np.sort(used[np.argsort(-filled, kind="stable")[:most]])
