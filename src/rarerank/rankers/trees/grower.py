@@ -6,6 +6,7 @@ both sums, and a sibling's histogram follows from an exact subtraction.
 
 import numpy as np
 
+from rarerank.rankers.trees.monotone import make_monotone
 from rarerank.runtime.jit import kernel, summing_kernel
 
 _RANGE = 2.0**30  # what the absolute values in each half may add up to
@@ -16,11 +17,14 @@ _MAX_STEP = 4.0  # where curvature vanishes, Newton's step is not to be trusted
 class Grower:
     """Scratch space for growing trees on binned columns, `n_chosen` of them at a time."""
 
-    def __init__(self, n_bins: np.ndarray, depth: int, n_chosen: int) -> None:
-        self._n_bins = n_bins.astype(np.int32)
+    def __init__(self, n_bins: np.ndarray, depth: int, n_chosen: int, directions: np.ndarray | None = None) -> None:
+        """With a direction of 1 or -1, a tree's value never falls, or never rises, with that column."""
+        self._n_bins, self._is_constrained = n_bins.astype(np.int32), directions is not None and directions.any()
+        self._directions = np.zeros(len(n_bins), np.float32) if directions is None else directions.astype(np.float32)
         cells = int(np.sort(n_bins)[-n_chosen:].sum())
         self._histograms = np.empty((1 << (depth - 1), cells), dtype=np.int64)
-        self._gains = np.empty(cells, dtype=np.float32)
+        self._by_cell = np.empty((2, cells), dtype=np.float32)  # each cell's gain, and its column's direction
+        self._bends = np.empty(1 << depth)
         self._offsets = np.empty(n_chosen + 1, dtype=np.uint32)
         self._nodes = np.empty((3, (1 << depth) + 1), dtype=np.int64)
 
@@ -56,6 +60,7 @@ class Grower:
         _grow(
             self._sample,
             self._n_bins,
+            self._directions,
             chosen,
             favour,
             np.empty((0, 0)) if spots is None else spots,
@@ -63,13 +68,17 @@ class Grower:
             penalty / curvature_unit,
             self._orders,
             self._histograms,
-            self._gains,
+            self._by_cell,
             self._offsets,
             self._nodes,
             *tree[:2],
         )
         order = self._orders[len(tree[0]) % 2]
-        _fill_leaves(order, self._nodes[0], gradient, curvature, self._weights, penalty, rate, *tree[2:], scores)
+        starts, leaves = self._nodes[0], tree[2]
+        _fill_leaves(order, starts, gradient, curvature, self._weights, penalty, rate, *tree[2:], self._bends)
+        if self._is_constrained:
+            make_monotone(leaves, self._bends, self._directions[tree[0]])
+        _add_leaves(order, starts, leaves, scores)
 
 
 @kernel
@@ -126,21 +135,24 @@ def _fill_histogram(
 
 
 @kernel
-def _add_gains(cells: np.ndarray, total: int, penalty: float, gains: np.ndarray) -> None:
+def _add_gains(cells: np.ndarray, total: int, penalty: float, signs: np.ndarray, gains: np.ndarray) -> None:
+    """A split that runs against its column's direction gains nothing."""
     gradient, curvature = np.float32(total >> 32), np.float32(total & _LOW_HALF)
     damping = np.float32(penalty + 256)  # more than the rounding of a 32-bit float, so never a division by zero
     unsplit = gradient * gradient / (curvature + damping)
     for cell in range(len(cells)):
         left, left_curvature = np.float32(np.int32(cells[cell] >> 32)), np.float32(np.int32(cells[cell]))
         right, right_curvature = gradient - left, curvature - left_curvature
-        split = left * left / (left_curvature + damping) + right * right / (right_curvature + damping)
-        gains[cell] += split - unsplit
+        left_fall, right_fall = left / (left_curvature + damping), right / (right_curvature + damping)
+        is_allowed = signs[cell] * (left_fall - right_fall) >= 0
+        gains[cell] += (left * left_fall + right * right_fall - unsplit) * np.float32(is_allowed)
 
 
 @kernel
 def _grow(
     sample: np.ndarray,
     n_bins: np.ndarray,
+    directions: np.ndarray,
     chosen: np.ndarray,
     favour: np.ndarray,
     spots: np.ndarray,
@@ -148,7 +160,7 @@ def _grow(
     penalty: float,
     orders: np.ndarray,
     histograms: np.ndarray,
-    gains: np.ndarray,
+    by_cell: np.ndarray,
     offsets: np.ndarray,
     nodes: np.ndarray,
     columns: np.ndarray,
@@ -156,10 +168,12 @@ def _grow(
 ) -> None:
     """Node k owns order[starts[k]:starts[k + 1]] and the histogram in slots[k]. Its children are 2k and 2k + 1."""
     starts, slots, totals = nodes[0], nodes[1], nodes[2]
-    order, spare = orders[0], orders[1]
+    order, spare, gains, signs = orders[0], orders[1], by_cell[0], by_cell[1]
     offsets[0] = 0
     for place in range(len(chosen)):
         offsets[place + 1] = offsets[place] + n_bins[chosen[place]]
+        for cell in range(offsets[place], offsets[place + 1]):
+            signs[cell] = directions[chosen[place]]
     n_cells = offsets[len(chosen)]
     for row in range(len(order)):
         order[row] = row
@@ -172,7 +186,7 @@ def _grow(
             gains[cell] = 0
         for node in range(n_nodes):
             if starts[node + 1] - starts[node] > 1:
-                _add_gains(histograms[slots[node], :n_cells], totals[node], penalty, gains)
+                _add_gains(histograms[slots[node], :n_cells], totals[node], penalty, signs, gains)
         best_gain, column, cut, best_cell = 0.0, chosen[0], 255, -1  # no bin is above 255: no split
         for place in range(len(chosen)):
             own, skipped = gains[offsets[place] : offsets[place + 1] - 1], 0
@@ -231,14 +245,19 @@ def _fill_leaves(
     rate: float,
     leaves: np.ndarray,
     cover: np.ndarray,
-    scores: np.ndarray,
+    bends: np.ndarray,
 ) -> None:
     for leaf in range(len(leaves)):
         rows = order[starts[leaf] : starts[leaf + 1]]
         pull, bend, weight = 0.0, penalty + 1e-12, 0.0
         for row in rows:
             pull, bend, weight = pull - gradient[row], bend + curvature[row], weight + weights[row]
-        leaves[leaf] = step = rate * min(max(pull / bend, -_MAX_STEP), _MAX_STEP)
-        cover[leaf] = weight
-        for row in rows:
-            scores[row] += step
+        leaves[leaf] = rate * min(max(pull / bend, -_MAX_STEP), _MAX_STEP)
+        cover[leaf], bends[leaf] = weight, bend - 0.9 * penalty * (len(rows) == 0)  # an empty leaf gives way
+
+
+@kernel
+def _add_leaves(order: np.ndarray, starts: np.ndarray, leaves: np.ndarray, scores: np.ndarray) -> None:
+    for leaf in range(len(leaves)):
+        for at in range(starts[leaf], starts[leaf + 1]):
+            scores[order[at]] += leaves[leaf]
