@@ -1,0 +1,131 @@
+"""The features that a log could offer, on the time scales that its entities show."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import combinations, permutations
+
+import numpy as np
+
+from rarerank.history.events import Events
+from rarerank.history.plan import (
+    COMMON_ONLY,
+    EVERY_EVENT,
+    FIRST_RELATED,
+    LABELS,
+    OUTCOME,
+    RARE_ONLY,
+    ROWS,
+    Feature,
+    Plan,
+)
+from rarerank.history.settings import SETTINGS
+from rarerank.history.wording import PERIODS, UNITS
+
+Compute = Callable[[Sequence[Feature]], np.ndarray]  # [features, rows] for a sample of the log's rows
+
+
+@dataclass(frozen=True)
+class Link:
+    """A way in which earlier events belong to a row, and what a sample of rows shows of it."""
+
+    stream: int
+    keys: tuple[int, ...]
+    asked: tuple[int, ...]
+    known: float = 0.0  # the share of rows that have such an event
+    gap: float = 0.0  # the median time since the last one
+    count: float = 0.0  # the median number of them
+    age: float = 0.0  # the median time since the first one
+
+
+def find_links(plan: Plan, entities: Sequence[int], compute: Compute, weights: np.ndarray) -> list[Link]:
+    """The links that some rows have. `weights` say how many of the log's rows each sampled one stands for."""
+    singles = [(key,) for key in range(len(plan.log.keys)) if key in entities]
+    pairs = list(combinations(entities, 2))[: SETTINGS.most_pairs]
+    links = [Link(ROWS, keys, keys) for keys in [(), *singles, *pairs]]
+    # Where two columns name the same people, as payer and payee do, each has a past in the other's role.
+    links += [Link(ROWS, (one,), (other,)) for pair in pairs for one, other in permutations(pair)]
+    links += [Link(ROWS, pair, pair[::-1]) for pair in pairs]
+    for stream, source in enumerate(plan.related, FIRST_RELATED):
+        links.append(Link(stream, (0,), (plan.log.keys.index(source.keys[0]),)))
+    probes = [
+        Feature(one.stream, one.keys, one.asked, EVERY_EVENT, statistic)
+        for one in links
+        for statistic in ("since", "total", "age")
+    ]
+    found = []
+    for link, (since, count, age) in zip(links, compute(probes).reshape(len(links), 3, -1), strict=True):
+        has = count > 0
+        too_many = len(link.keys) > 1 and link.keys == link.asked and weights[~has].sum() > SETTINGS.most_pair_entities
+        if has.sum() >= max(SETTINGS.least_linked * len(has), 1) and not too_many:
+            medians = (float(np.median(values[has])) for values in (since, count, age))
+            found.append(Link(link.stream, link.keys, link.asked, float(np.average(has, weights=weights)), *medians))
+    # The reversed pairs are as many as the pairs themselves.
+    crowded = weights.sum() > SETTINGS.most_pair_entities
+    kept = {one.keys for one in found if one.keys == one.asked}
+    return [one for one in found if len(one.keys) < 2 or one.keys in kept or not crowded]
+
+
+def candidates(plan: Plan, links: Sequence[Link], sample: Events, base_rate: float | None) -> list[Feature]:
+    """Without a `base_rate`, none of them reads a label."""
+    found: list[Feature] = []
+    for link in links:
+        spans, unit = _spans(link, plan), _unit(link, plan)
+        of = partial(Feature, link.stream, link.keys, link.asked)
+        found += [of(EVERY_EVENT, "total", span) for span in spans]
+        if link.keys:
+            found += [of(EVERY_EVENT, "total"), *(of(EVERY_EVENT, kind, constant=unit) for kind in ("since", "age"))]
+        if link.stream != ROWS:
+            found += _of_related(plan, link, spans)
+            continue
+        if len(link.keys) == 1 and link.keys == link.asked:
+            found += _of_numbers(link, spans, sample.values[:-2])
+        if base_rate is not None:
+            found += _of_labels(link, spans, unit, base_rate)
+    return found
+
+
+def _of_labels(link: Link, spans: list[float], unit: float, base_rate: float) -> Iterator[Feature]:
+    of = partial(Feature, LABELS, link.keys, link.asked)
+    yield from (of(OUTCOME, "rate", span, constant=base_rate) for span in spans)
+    if link.keys:
+        yield of(OUTCOME, "rate", constant=base_rate)
+        yield from (of(OUTCOME, "mean", span, in_moments=True) for span in (0.0, 2.0, 10.0))
+        yield from (of(RARE_ONLY, "total", span) for span in spans[::2])
+        yield from (of(measure, "since", constant=unit) for measure in (RARE_ONLY, COMMON_ONLY))
+
+
+def _of_numbers(link: Link, spans: list[float], values: np.ndarray) -> Iterator[Feature]:
+    of = partial(Feature, ROWS, link.keys, link.asked)
+    for span in (0.0, 3.0, 15.0, None):
+        for measure, own in enumerate(values):
+            yield of(measure, "mean", span, span is not None)
+            if span != 3.0:
+                yield of(measure, "difference" if (own <= 0).any() else "ratio", span, span is not None)
+
+
+def _of_related(plan: Plan, link: Link, spans: list[float]) -> Iterator[Feature]:
+    of = partial(Feature, link.stream, link.keys, link.asked)
+    for at, measure in enumerate(plan.related[link.stream - FIRST_RELATED].measures):
+        if measure.column is None:
+            yield from (of(at, "total", spans[len(spans) // 2]), of(at, "total"))
+            yield of(at, "since", constant=_unit(link, plan))
+        else:
+            yield from (of(at, "mean", span, span is not None) for span in (0.0, 3.0, None))
+            yield from (of(at, "total", span) for span in spans[:: max(len(spans) - 1, 1)])
+
+
+def _spans(link: Link, plan: Plan) -> list[float]:
+    """A few round lengths, from the usual gap between an entity's events up to the length of its past."""
+    gap = max(link.gap, plan.length * 1e-7, 1e-300)
+    ladder = np.array(list(PERIODS))
+    if not plan.log.is_dated:
+        ladder = np.array([float(f"{step}e{power + int(np.log10(gap))}") for power in range(-1, 9) for step in (1, 3)])
+    first = min(ladder.searchsorted(0.7 * gap), len(ladder) - 1)
+    last = max(ladder.searchsorted(min(2 * link.age, plan.length / 3), side="right") - 1, first)
+    return ladder[np.unique(np.linspace(first, last, SETTINGS.most_spans).round().astype(int))].tolist()
+
+
+def _unit(link: Link, plan: Plan) -> float:
+    """The largest in which the usual gap is a few units."""
+    return max((unit for unit in UNITS if 2 * unit <= link.gap), default=min(UNITS)) if plan.log.is_dated else 1.0

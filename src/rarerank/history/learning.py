@@ -1,0 +1,195 @@
+"""From a labelled log to a plan, and the log as its past."""
+
+import warnings
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from rarerank.data.frames import stack_rows, take_rows
+from rarerank.data.hashes import row_hashes
+from rarerank.data.identifiers import find_identifiers, varying_columns
+from rarerank.data.labels import Labels, class_indices, distinct_labels
+from rarerank.data.schema import Schema
+from rarerank.data.sources.parts import Part, Source
+from rarerank.errors import RareRankError, RareRankWarning
+from rarerank.history.candidates import candidates, find_links
+from rarerank.history.events import BLANK, Events
+from rarerank.history.joins import plan_join
+from rarerank.history.past import Past, read_source, whole
+from rarerank.history.plan import Feature, Input, Measure, Plan
+from rarerank.history.reading import as_strings, is_known, require_columns
+from rarerank.history.request import Related, Request
+from rarerank.history.selection import choose
+from rarerank.history.settings import SETTINGS
+from rarerank.history.tables import parts_of
+from rarerank.history.wording import worded
+
+
+def count_labels(source: Source) -> tuple[dict[Any, int], int]:
+    """The number of rows with each label, and of those without one."""
+    counts: Counter[Any] = Counter()
+    for some in source.map_labels(_tally):
+        counts.update(some)
+    n_blank = counts.pop(None, 0)
+    return dict(counts), n_blank
+
+
+def _tally(part: Part) -> dict[Any, int]:
+    known = is_known(part.y)
+    values, codes = distinct_labels(part.y[known])
+    return {None: int((~known).sum()), **dict(zip(values, np.bincount(codes).tolist(), strict=True))}
+
+
+def learn(
+    source: Source,
+    request: Request,
+    related: Mapping[str, Related],
+    counts: dict[Any, int],
+    labels: Labels | None,
+    target: str = "",
+) -> Past:
+    """`counts` are those of `count_labels`. Without `labels`, the simplest features are taken."""
+    plan = _outline(_glance(source, sum(counts.values())), request, related, labels)
+    if labels is not None:
+        levels = np.bincount(labels.levels(class_indices(labels, list(counts))), list(counts.values()))
+        plan = replace(plan, common=0 if labels.is_binary else int(levels.argmax()))
+    log = read_source(plan, source)
+    tallies = np.array(list(log.map(_survey)))
+    plan = replace(plan, length=float(log.last - log.first), longest_pause=float(tallies[:, -1].max()))
+    if not plan.length > 0:
+        raise RareRankError(f"Every row has the same {request.time!r}, so no row has a history.")
+    past = Past.with_related(plan, log, related)
+
+    sizes = tallies[:, :-1].sum(axis=0)
+    quotas = SETTINGS.common_sample, SETTINGS.rare_sample, SETTINGS.common_sample * (labels is None)
+    chances = np.minimum(quotas / np.maximum(sizes, 1), 1)
+    sample = _in_canonical_order(Events.stacked(list(log.map(partial(_sampled, chances)))))
+    kinds = _kinds(sample)
+    weights, compute = 1 / chances[kinds], partial(past.try_out, sample)
+    links = find_links(plan, range(len(request.entities)), compute, weights)
+    may_use_labels = labels is not None and (plan.label_delay is not None or plan.label_time is not None)
+    offered = candidates(plan, links, sample, sizes[1] / sizes[:2].sum() if may_use_labels else None)
+    chosen = _simplest(offered) if labels is None else choose(sample.values[:-2], compute(offered), kinds == 1)
+    features = _distinctly_named([worded(offered[at], plan, _rare_name(labels, target)) for at in chosen])
+    dropped = [key for key, hashes in zip(plan.log.keys, sample.keys, strict=True) if _gives_way(hashes)]
+    return past.with_plan(replace(plan, features=features, dropped=(*plan.dropped, *dropped)))
+
+
+def _glance(source: Source, n_rows: int) -> Any:
+    """Evenly spaced rows, which show what each column holds."""
+    step = n_rows // SETTINGS.glance_rows + 1
+    parts = list(source.map(lambda first, part: take_rows(part.table, np.arange(-first % step, len(part.y), step))))
+    if not parts:
+        raise RareRankError("The log has no rows.")
+    return stack_rows([part for part in parts if part.shape[0]])
+
+
+def _outline(glance: Any, request: Request, related: Mapping[str, Related], labels: Labels | None) -> Plan:
+    """A plan that says what to read, and has no features yet."""
+    keys = tuple(dict.fromkeys([*request.entities, *(one.on for one in related.values())]))
+    unseen = () if request.label_time is None else (request.label_time,)
+    require_columns(glance, [request.time, *keys, *unseen], "the log")
+    log = _input(
+        "the log",
+        glance.drop(*unseen) if hasattr(glance, "lazy") else glance.drop(columns=list(unseen)),
+        request.time,
+        keys,
+    )
+    inputs, joins = [], []
+    for name, one in related.items():
+        if one.time is None:
+            joins.append(plan_join(name, whole(one.table), one.on))
+            continue
+        first_part = next(parts_of(one.table))[1]
+        require_columns(first_part, [one.time, one.on], f"the related table {name!r}")
+        inputs.append(_input(name, first_part, one.time, (one.on,), by_level=True))
+        if inputs[-1].is_dated != log.is_dated:
+            raise RareRankError(f"Of the log's {request.time!r} and {name}'s {one.time!r}, only one holds dates.")
+    label_time = None
+    if request.label_time is not None:
+        label_time = Schema((replace(log.schema.columns[0], name=request.label_time),), named=True)
+    return Plan(log, tuple(inputs), tuple(joins), (), unseen, labels, 0, request.delay(log.is_dated), label_time, 0, 0)
+
+
+def _input(name: str, table: Any, time: str, keys: tuple[str, ...], by_level: bool = False) -> Input:
+    """With `by_level`, the rows of each frequent category are also measured apart, as a laboratory's tests are."""
+    with warnings.catch_warnings():  # training says what there is to say about the log's columns
+        warnings.simplefilter("ignore", RareRankWarning)
+        schema = Schema.learn(table[[time, *(column for column in table.columns if column not in (time, *keys))]])
+    if schema.columns[0].kind not in ("number", "date"):
+        raise RareRankError(f"The time must be numbers or dates, and column {time!r} of {name} does not hold them.")
+    X = schema.read(table)
+    useful = [schema.columns[at] for at in np.setdiff1d(varying_columns(X), [0, *find_identifiers(schema, X)])]
+    numbers = [column for column in useful if column.kind == "number"][: SETTINGS.most_numbers]
+    measures = [Measure(column.name) for column in numbers]
+    for column in useful if by_level else ():
+        if column.kind == "text":
+            measured = [None, *(number.name for number in numbers if len(numbers) <= 2)]
+            levels = _frequent_levels(as_strings(table, column.name))
+            measures += [Measure(number, column.name, level) for level in levels for number in measured]
+    return Input(
+        name, Schema((schema.columns[0], *numbers), True), keys, tuple(measures[: SETTINGS.most_related_measures])
+    )
+
+
+def _frequent_levels(text: Any) -> list[str]:
+    counts = Counter(text.str.strip_chars().replace("", None).drop_nulls().sort().to_list())
+    least = max(SETTINGS.least_level_rows, SETTINGS.least_linked * len(text))
+    return [level for level, count in counts.most_common(SETTINGS.most_levels) if count >= least]
+
+
+def _kinds(events: Events) -> np.ndarray:
+    """0 for a common row, 1 for a rare one, and 2 for one without a label."""
+    return np.nan_to_num(events.values[-2], nan=2).astype(np.intp)
+
+
+def _survey(events: Events) -> list[float]:
+    """The number of rows of each kind, and the longest pause."""
+    return [*np.bincount(_kinds(events), minlength=3), np.diff(np.sort(events.times)).max(initial=0)]
+
+
+def _contents(events: Events) -> np.ndarray:
+    return row_hashes(np.vstack([events.times, events.values[:-1], events.keys >> np.uint64(12)]).T)
+
+
+def _sampled(chances: np.ndarray, events: Events) -> Events:
+    """Whether a row is drawn depends on its contents alone, and not on its place."""
+    return events.take(_contents(events) / 2.0**64 <= chances[_kinds(events)])
+
+
+def _in_canonical_order(events: Events) -> Events:
+    return events.take(np.lexsort([_contents(events), events.times]))
+
+
+def _simplest(offered: Sequence[Feature]) -> list[int]:
+    order = ["total", "since", "ratio", "difference", "mean", "age"]
+    ranked = sorted(
+        range(len(offered)), key=lambda at: (len(offered[at].keys) != 1, order.index(offered[at].statistic))
+    )
+    return sorted(ranked[: 2 * SETTINGS.most_features])
+
+
+def _rare_name(labels: Labels | None, target: str) -> str:
+    positive = None if labels is None or labels.positive is None else labels.classes[labels.positive]
+    if isinstance(positive, str) and positive.lower() not in ("yes", "y", "true", "t"):
+        return positive
+    return "rare" if positive is None else target or "positive"
+
+
+def _distinctly_named(features: Sequence[Feature]) -> tuple[Feature, ...]:
+    seen: Counter[str] = Counter()
+    named = []
+    for feature in features:
+        seen[feature.name] += 1
+        named.append(replace(feature, name=feature.name + f" ({seen[feature.name]})" * (seen[feature.name] > 1)))
+    return tuple(named)
+
+
+def _gives_way(hashes: np.ndarray) -> bool:
+    """Whether a key, in the order of time, has too many values or too many new ones to serve as a category."""
+    earlier, later = np.split(hashes[hashes != BLANK], [2 * np.count_nonzero(hashes) // 3])
+    return len(np.unique(hashes)) > SETTINGS.most_kept_levels or np.isin(later, earlier).sum() < 0.9 * len(later)

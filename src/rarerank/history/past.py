@@ -1,0 +1,200 @@
+"""The rows, labels and related tables from which other rows get their added columns."""
+
+import copy
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+import polars as pl
+
+from rarerank.data.frames import as_table, stack_rows
+from rarerank.data.sources.lazy import is_dask
+from rarerank.data.sources.parts import Source, placed
+from rarerank.data.sources.workers import OnWorkers, as_delayed
+from rarerank.errors import RareRankError, listing, warn
+from rarerank.history.events import Events
+from rarerank.history.joins import Lookup
+from rarerank.history.plan import FIRST_RELATED, ROWS, Feature, Plan
+from rarerank.history.reading import as_strings, beside, key_hashes, read_events, read_log
+from rarerank.history.replay import Replay
+from rarerank.history.request import Related
+from rarerank.history.settings import SETTINGS
+from rarerank.history.spool import Answers, Spool, replay_to_end
+from rarerank.history.tables import parts_of, source_of
+from rarerank.history.wording import duration
+
+if TYPE_CHECKING:
+    from rarerank.history.scattered import Scattered
+
+_ROW_NUMBER = "rarerank: row"
+
+
+@dataclass(frozen=True, eq=False)
+class Widener:
+    """Puts the added columns beside a part of a table. It holds no events, so it can be sent to a worker."""
+
+    plan: Plan
+    lookups: tuple[Lookup, ...]
+
+    def added(self, part: Any, values: np.ndarray) -> dict[str, Any]:
+        columns: dict[str, Any] = dict(zip(self.plan.names, values, strict=False))
+        for join, lookup in zip(self.plan.joins, self.lookups, strict=True):
+            columns |= lookup.frame[lookup.places(key_hashes(as_strings(part, join.key)))].to_dict()
+        return columns
+
+    def __call__(self, part: Any, values: np.ndarray) -> Any:
+        return beside(part, self.added(part, values), self.plan.dropped)
+
+
+@dataclass(frozen=True, eq=False)
+class Past:
+    plan: Plan
+    log: "Spool | Scattered"
+    related: dict[int, Spool]  # by stream
+    lookups: tuple[Lookup, ...]
+
+    @classmethod
+    def of(cls, plan: Plan, log: Any, y: Any, related: Mapping[str, Related]) -> Self:
+        """From a frame of any kind, and its labels if there are any."""
+        if y is None and plan.uses_labels:
+            raise RareRankError("This history uses past labels, so give them too. Leave blank those not known yet.")
+        return cls.with_related(plan, _rows(plan, log) if y is None else read_source(plan, source_of(log, y)), related)
+
+    @classmethod
+    def with_related(cls, plan: Plan, log: "Spool | Scattered", related: Mapping[str, Related]) -> Self:
+        needed = [*(one.name for one in plan.related), *(one.name for one in plan.joins)]
+        if missing := [name for name in needed if name not in related]:
+            given = f", and got {listing(related)}" if related else ""
+            raise RareRankError(
+                f"The model needs the related table{'s' * (len(missing) > 1)} {listing(missing)}{given}."
+            )
+        if log.first > log.last:
+            raise RareRankError("The past has no rows.")
+        spools = {
+            stream: Spool(read_events(source, part, first) for first, part in parts_of(related[source.name].table))
+            for stream, source in enumerate(plan.related, FIRST_RELATED)
+        }
+        return cls(plan, log, spools, tuple(Lookup(join, whole(related[join.name].table)) for join in plan.joins))
+
+    @property
+    def widener(self) -> Widener:
+        return Widener(self.plan, self.lookups)
+
+    def widen(self, table: Any, widener: Callable[[Any, np.ndarray], Any] | None = None) -> Any:
+        """The table as the model reads it. A LazyFrame or a Dask frame stays one, but is read once now."""
+        widener = widener or self.widener
+        none = np.empty((len(self.plan.features), 0), np.float32)
+        if is_dask(table):
+            import dask
+            import dask.dataframe as dd
+
+            values = self.on_workers(self._checked(_rows(self.plan, table)))
+            attach = partial(dask.delayed(lambda widen, *part: widen(*part)), as_delayed(widener))
+            parts = list(map(attach, table.to_delayed(), values))
+            return dd.from_delayed(parts, widener(table._meta, none), table.divisions, verify_meta=False)
+        if isinstance(table, pl.LazyFrame):
+            answers = self.answers(table)
+
+            def widen_batch(batch: pl.DataFrame) -> pl.DataFrame:
+                rows = batch[_ROW_NUMBER]
+                return widener(batch.drop(_ROW_NUMBER), answers.rows(rows[0] if len(rows) else 0, len(rows)))
+
+            keep_whole = {"predicate_pushdown": False, "projection_pushdown": False, "slice_pushdown": False}
+            schema = widener(table.clear().collect(), none).schema
+            return table.with_row_index(_ROW_NUMBER).map_batches(
+                widen_batch, schema=schema, streamable=True, **keep_whole
+            )
+        table = as_table(table)
+        return widener(table, self.answers(table).rows(0, table.shape[0]))
+
+    def answers(self, table: Any) -> Answers:
+        """The features of a table that is read here. Its rows later than the past join one another's history."""
+        rows = self._checked(Spool(read_log(self.plan, part, None, first) for first, part in parts_of(table)))
+        if rows.first >= self.log.last:
+            return rows.answers(self.latest(), {}, self.log.last)
+        return rows.answers(Replay(self.plan.features), self._streams, self.log.last)
+
+    def own_answers(self) -> Answers:
+        """The features of the past's own rows."""
+        return self._streams[ROWS].answers(Replay(self.plan.features), self._streams, np.inf)
+
+    def on_workers(self, rows: "Spool | Scattered", features: Sequence[Feature] | None = None) -> list[Any]:
+        """As `answers`, with one delayed array for each piece of the rows."""
+        from rarerank.history import scattered
+
+        streams = {ROWS: self.log, **self.related}
+        return scattered.answers(self.plan.features if features is None else features, streams, rows, self.log.last)
+
+    def try_out(self, rows: Events, features: Sequence[Feature]) -> np.ndarray:
+        """Any features, for a few of the past's own rows."""
+        if isinstance(self.log, Spool):
+            return Spool([rows]).answers(Replay(features, rows), self._streams, np.inf).rows(0, len(rows.times))
+        from rarerank.history.scattered import computed
+
+        return computed(self.on_workers(Spool([rows]), features))
+
+    def latest(self) -> Replay:
+        """A replay of its own that stands at the past's last moment."""
+        return copy.deepcopy(self._latest)
+
+    def with_plan(self, plan: Plan) -> Self:
+        """For a plan that reads the same events."""
+        return replace(self, plan=plan)
+
+    def warn_if_unfit(self, first: float, last: float) -> None:
+        """For rows from the time `first` to `last`."""
+        plan, log = self.plan, self.log
+        spans = [np.inf if one.span is None or one.in_moments else one.span for one in plan.features]
+        if not spans or first > last:
+            return
+        needed = min(max(spans) + (plan.label_delay or 0), SETTINGS.least_past * plan.length)
+        if last - log.first < needed:
+            warn(
+                f"The past is too short: it starts {duration(max(last - log.first, 0), plan)} before the last of "
+                f"these rows, and the model was trained on {duration(plan.length, plan)}. Give it more of the log."
+            )
+        if first - log.last > max(SETTINGS.pauses * plan.longest_pause, min(*spans, SETTINGS.stale * plan.length)):
+            warn(
+                f"The past is too old: it ends {duration(first - log.last, plan)} before the first of these rows, "
+                "so they miss what happened in between. Give it the log up to them."
+            )
+
+    def _checked(self, rows: Any) -> Any:
+        self.warn_if_unfit(rows.first, rows.last)
+        return rows
+
+    @cached_property
+    def _streams(self) -> dict[int, Spool]:
+        log = self.log if isinstance(self.log, Spool) else Spool(self.log.map(lambda events: events))
+        return {ROWS: log, **self.related}
+
+    @cached_property
+    def _latest(self) -> Replay:
+        return replay_to_end(self.plan.features, self._streams)
+
+
+def read_source(plan: Plan, source: Source) -> "Spool | Scattered":
+    if not isinstance(source, OnWorkers):
+        return Spool(source.map(lambda first_row, part: read_log(plan, part.table, part.y, first_row)))
+    from rarerank.history.scattered import Scattered
+
+    return Scattered(source.pieces, partial(_read_piece, plan, source.read))
+
+
+def whole(table: Any) -> Any:
+    return stack_rows([part for _, part in parts_of(table)])
+
+
+def _read_piece(plan: Plan, read: Callable[[Any], Any], piece: Any) -> Events:
+    none = Events(np.empty(0), np.empty((len(plan.log.keys), 0), np.uint64), np.empty((len(plan.log.measures) + 2, 0)))
+    return Events.stacked([none, *(read_log(plan, part.table, part.y, first) for first, part in placed(read(piece)))])
+
+
+def _rows(plan: Plan, table: Any) -> "Spool | Scattered":
+    if not is_dask(table):
+        return Spool(read_log(plan, part, None, first) for first, part in parts_of(table))
+    from rarerank.history.scattered import Scattered
+
+    return Scattered(table.to_delayed(), lambda partition: read_log(plan, partition, None, 0))

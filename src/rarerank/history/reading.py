@@ -1,0 +1,129 @@
+"""From the rows of a table to events."""
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from rarerank.data.cells import as_level
+from rarerank.data.frames import column_names, is_from
+from rarerank.data.labels import class_indices, distinct_labels, label_column
+from rarerank.errors import RareRankError, listing
+from rarerank.history.events import BLANK, Events
+from rarerank.history.plan import Input, Plan
+
+_ROUNDING = 4  # float steps by which a time plus a delay may miss the time that it should equal
+
+
+def as_strings(table: Any, name: str) -> pl.Series:
+    column = table[name]
+    if not isinstance(column, pl.Series):
+        codes, values = column.factorize()
+        levels = pl.Series([*map(as_level, values.tolist()), None], dtype=pl.String)
+        return levels.gather(np.where(codes < 0, len(values), codes))
+    return column.cast(pl.String)
+
+
+def key_hashes(names: pl.Series) -> np.ndarray:
+    """A number for each entity's name. Spaces around it do not count, and 7.0 is 7.
+
+    >>> key_hashes(pl.Series(["7", " 7.0", "07", "", None])) == key_hashes(pl.Series(["7"]))
+    array([ True,  True, False, False, False])
+    """
+    names = names.str.strip_chars()
+    if names.str.ends_with(".0").any():
+        names = names.str.replace(r"^(-?\d+)\.0$", "$1")
+    hashes = names.hash(0).to_numpy() | np.uint64(1)
+    return np.where((names != "").fill_null(False).to_numpy(), hashes, BLANK)
+
+
+@lru_cache(maxsize=1 << 16)
+def key_hash(name: str | None) -> np.uint64:
+    return key_hashes(pl.Series([name], dtype=pl.String))[0]
+
+
+def require_columns(table: Any, wanted: Sequence[str], name: str) -> None:
+    present = column_names(table)
+    if present is None:
+        raise RareRankError(f"A history finds its columns by name, and those of {name} have none. Give a data frame.")
+    if missing := [column for column in wanted if column not in present]:
+        raise RareRankError(
+            f"{name[0].upper()}{name[1:]} lacks {listing(missing)}. Its columns: {listing(present, 30)}."
+        )
+
+
+def read_events(source: Input, table: Any, first_row: int, spare: int = 0) -> Events:
+    """`spare` rows of values are left blank at the end."""
+    require_columns(table, source.columns, source.name)
+    numbers = source.schema.read(table, first_row)
+    if not (known := np.isfinite(numbers[:, 0])).all():
+        row = first_row + int(known.argmin()) + 1
+        raise RareRankError(f"Column {source.time!r} of {source.name} has no time in row {row} (counting from 1).")
+    texts = [*source.keys, *(one.where for one in source.measures if one.where)]
+    hashes = {name: key_hashes(as_strings(table, name)) for name in dict.fromkeys(texts)}
+    values = np.full((len(source.measures) + spare, len(numbers)), np.nan)
+    for row, measure in zip(values, source.measures, strict=False):
+        row[:] = 1 if measure.column is None else numbers[:, source.schema.names.index(measure.column)]
+        if measure.where is not None:
+            row[hashes[measure.where] != key_hash(measure.level)] = np.nan
+    keys = np.array([hashes[name] for name in source.keys], np.uint64).reshape(len(source.keys), len(numbers))
+    return Events(np.array(numbers[:, 0], np.float64), keys, values)
+
+
+def read_log(plan: Plan, table: Any, y: Any, first_row: int) -> Events:
+    events = read_events(plan.log, table, first_row, spare=2)
+    if y is not None and plan.labels is not None:
+        events.values[-2] = outcomes(plan, y)
+        events.values[-1] = known_at(plan, events.times, table, first_row)
+    return events
+
+
+def outcomes(plan: Plan, y: Any) -> np.ndarray:
+    """1 for a rare label, 0 for a common one, and NaN for a blank."""
+    assert plan.labels is not None
+    column = label_column(y)
+    known, found = is_known(column), np.full(len(column), np.nan)
+    values, codes = distinct_labels(column[known])
+    found[known] = (plan.labels.levels(class_indices(plan.labels, values)) != plan.common)[codes]
+    return found
+
+
+def is_known(labels: np.ndarray) -> np.ndarray:
+    if labels.dtype.kind in "fmM":
+        return ~np.isnan(labels)
+    if labels.dtype.kind in "biu":
+        return np.ones(len(labels), bool)
+    values = labels.tolist()
+    blank = {value for value in set(values) if as_level(value) is None}
+    return np.array([value not in blank for value in values] if blank else np.ones(len(values)), bool)
+
+
+def known_at(plan: Plan, times: np.ndarray, table: Any, first_row: int) -> np.ndarray:
+    """When each row's label may first be seen, which is never in the row's own moment. NaN stands for never."""
+    known = times + (np.nan if plan.label_delay is None else plan.label_delay)
+    known -= _ROUNDING * np.spacing(np.maximum(abs(known), abs(times)))
+    if plan.label_time is not None:
+        require_columns(table, plan.label_time.names, plan.log.name)
+        stated = plan.label_time.read(table, first_row)[:, 0]
+        if (early := stated < times).any():
+            raise RareRankError(
+                f"In row {first_row + int(early.argmax()) + 1} (counting from 1), {plan.label_time.names[0]!r} is "
+                f"before {plan.log.time!r}. A label cannot be known before its row."
+            )
+        known = np.where(np.isnan(stated), known, stated)
+    return np.maximum(known, np.nextafter(times, np.inf))
+
+
+def beside(table: Any, added: Mapping[str, Any], dropped: Sequence[str] = ()) -> Any:
+    """The frame with more columns, which are arrays or polars series, and without the `dropped` ones."""
+    if taken := [name for name in added if name in table.columns]:
+        raise RareRankError(f"The log has a column {taken[0]!r}, which is the name of one that its history adds.")
+    kept = [name for name in table.columns if name not in dropped]
+    if not is_from(table, "pandas", "DataFrame"):
+        return pl.DataFrame([*table[kept], *(pl.Series(name, column) for name, column in added.items())])
+    import pandas as pd
+
+    columns = {name: np.asarray(column) for name, column in added.items()}
+    return pd.concat([table[kept], pd.DataFrame(columns, table.index, copy=False)], axis=1)

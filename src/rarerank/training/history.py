@@ -1,0 +1,95 @@
+"""Fit a model on a log: add the history's columns to every row, and train on the wider rows as on any table."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from rarerank.data.labels import choose_labels
+from rarerank.data.sources.parts import CHANGED, Part, Result, Source, placed
+from rarerank.data.sources.workers import OnWorkers, as_delayed
+from rarerank.errors import RareRankError
+from rarerank.history.learning import count_labels, learn
+from rarerank.history.past import Past, Widener
+from rarerank.history.reading import is_known
+from rarerank.history.request import Related, Request
+from rarerank.history.spool import Answers
+from rarerank.model.model import Model
+from rarerank.training.fitting import Options, Progress, fit_model
+
+
+def fit_with_history(
+    source: Source,
+    options: Options,
+    request: Request,
+    related: Mapping[str, Related],
+    progress: Progress = lambda stage: None,
+    target: str = "",
+) -> tuple[Model, Past]:
+    """The model, and the log as its past. The source's labels may be blank."""
+    progress("Choosing what to remember")
+    counts, n_blank = count_labels(source)
+    labels = choose_labels(counts, options.pos_label, options.ordinal)
+    past = learn(source, request, related, counts, labels, target)
+    progress("Replaying the log")
+    rows = _Rows(past.widener, labels.classes[0] if n_blank else None)
+    model = fit_model(_widened(source, past, rows), options, progress)
+    return model, past
+
+
+@dataclass(frozen=True)
+class _Rows:
+    """Turns a part of the log into a part to train on."""
+
+    widener: Widener
+    stand_in: Any  # the label given, with a weight of zero, to rows that have none; None if all have one
+
+    def labelled(self, part: Part) -> Part:
+        if self.stand_in is None:
+            return part
+        known, y = is_known(part.y), part.y.copy()
+        y[~known] = self.stand_in
+        return Part(part.table, y, {**part.side, "weight": np.where(known, part.side.get("weight", 1.0), 0.0)})
+
+    def widened(self, part: Part, values: np.ndarray) -> Part:
+        if values.shape[1] != len(part.y):
+            raise RareRankError(CHANGED)
+        times = self.widener.plan.log.schema.read(part.table)[:, 0]
+        return self.labelled(Part(self.widener(part.table, values), part.y, {**part.side, "time": times}))
+
+
+@dataclass(frozen=True)
+class _Widened:
+    source: Source
+    rows: _Rows
+    answers: Answers
+    width: int
+
+    def map_labels(self, task: Callable[[Part], Result]) -> Iterable[Result]:
+        return self.source.map_labels(lambda part: task(self.rows.labelled(part)))
+
+    def map(self, task: Callable[[int, Part], Result]) -> Iterable[Result]:
+        return self.source.map(
+            lambda first, part: task(first, self.rows.widened(part, self.answers.rows(first, len(part.y))))
+        )
+
+
+def _widened(source: Source, past: Past, rows: _Rows) -> Source:
+    width = source.width + len(past.plan.names) - len(past.plan.dropped)
+    if not isinstance(source, OnWorkers):
+        return _Widened(source, rows, past.own_answers(), width)
+    import dask
+
+    values = dask.persist(*past.on_workers(past.log))
+    pieces = [dask.delayed((as_delayed(piece), own)) for piece, own in zip(source.pieces, values, strict=True)]
+    read, read_labels = partial(_read_piece, source.read, rows), source.read_labels
+    return replace(
+        source, pieces=pieces, read=read, read_labels=lambda piece: map(rows.labelled, read_labels(piece)), width=width
+    )
+
+
+def _read_piece(read: Callable[[Any], Iterable[Part]], rows: _Rows, piece: tuple[Any, np.ndarray]) -> Iterator[Part]:
+    for first, part in placed(read(piece[0])):
+        yield rows.widened(part, piece[1][:, first : first + len(part.y)])
