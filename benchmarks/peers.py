@@ -24,7 +24,7 @@ def for_peers(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def catboost(table: pd.DataFrame, **settings: Any) -> CatBoostClassifier:
-    text = tuple(table.select_dtypes("category"))
+    text = list(table.select_dtypes("category"))
     return CatBoostClassifier(cat_features=text, thread_count=1, verbose=0, allow_writing_files=False, **settings)
 
 

@@ -9,7 +9,7 @@ import pytest
 from joblib.externals.loky.process_executor import TerminatedWorkerError
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
-from sklearn import metrics
+from sklearn import config_context, metrics
 from sklearn.compose import make_column_transformer
 from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression
@@ -18,7 +18,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 
-from rarerank import RareRankError, RareRankWarning, compare
+from rarerank import RareClassifier, RareRankError, RareRankWarning, compare
 from rarerank.evaluation import schedule
 from rarerank.evaluation.catalogue import CLASSIFIERS, REMEDIES, Method, named_method
 from rarerank.evaluation.correlations import correlate
@@ -257,3 +257,24 @@ def test_across_tables_overlap_explains_f1(blobs):
     assert json.dumps(found.to_dict(), allow_nan=False)
     with pytest.raises(RareRankError, match="at least 3 tables"):
         correlate(results[:2])
+
+
+def test_pandas_output_from_transformers_changes_nothing(blobs):
+    table = pd.DataFrame(blobs[0], columns=["a", "b", "c"]).assign(shop=["north", "south", None] * 100)
+    by_name = make_column_transformer(("passthrough", ["b", "c"]), verbose_feature_names_out=False)
+    chained = make_pipeline(by_name, make_column_transformer(("passthrough", ["c"])), GaussianNB())
+    plain = compare(table, blobs[1], ["smote+svm"], **QUICK)
+    with config_context(transform_output="pandas"), joblib.parallel_config("threading"):
+        result = compare(table, blobs[1], {"smote+svm": "smote+svm", "chained": chained}, **QUICK | {"n_jobs": 2})
+        foreign = RareClassifier(GaussianNB(), cv=2).fit(table, blobs[1])
+        assert foreign.predict_proba(table).shape == (300, 2)
+    assert not result.failures
+    assert_allclose(result.methods["smote+svm"].scores, plain.methods["smote+svm"].scores)
+
+
+def test_rarerank_is_fitted_once_a_split_and_tuned_on_its_own_held_out_rows(blobs, monkeypatch):
+    fits, real = [], RareClassifier.fit
+    monkeypatch.setattr(RareClassifier, "fit", lambda self, X, y: fits.append(len(y)) or real(self, X, y))
+    result = compare(*blobs, {"ours": RareClassifier("svm")}, goal="top=30%", **QUICK).methods["ours"]
+    assert fits == [200] * 3
+    assert result.estimates["flag_rate"].mean == pytest.approx(0.3, abs=0.05)

@@ -18,6 +18,7 @@ from rarerank.errors import RareRankError
 from rarerank.model.model import Model
 from rarerank.pairs.structure import ListedPairs
 from rarerank.training.comparisons import fit_comparisons
+from rarerank.training.fitting import Options
 
 
 def fit_pairs(table: Table, reading: Reading, roles: Roles, request: Request, stage: Callable[[str], None]) -> Model:
@@ -26,7 +27,8 @@ def fit_pairs(table: Table, reading: Reading, roles: Roles, request: Request, st
     formats = infer_formats(table, roles.features(table, id_column), hints_of(reading, roles.text))
     rows = pl.concat(table.typed_parts(formats), how="vertical_relaxed")
     pairs = _read_pairs(listed, reading, table, id_column, rows.height)
-    model = fit_comparisons(rows, pairs, request.ranker, request.jobs, request.seed, stage)
+    options = Options(request.ranker, n_jobs=request.jobs, random_state=request.seed)
+    model = fit_comparisons(rows, pairs, options, stage)
     return model.with_formats(tuple(formats.values()))
 
 

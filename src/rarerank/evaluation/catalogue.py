@@ -10,7 +10,7 @@ from typing import Any
 from imblearn.ensemble import BalancedRandomForestClassifier, EasyEnsembleClassifier
 from imblearn.pipeline import make_pipeline
 from sklearn.compose import ColumnTransformer
-from sklearn.ensemble import AdaBoostClassifier, HistGradientBoostingClassifier, IsolationForest, RandomForestClassifier
+from sklearn.ensemble import AdaBoostClassifier, IsolationForest, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import Pipeline
@@ -21,6 +21,7 @@ import rarerank
 from rarerank import remedies
 from rarerank.decision.goals import parse_goal
 from rarerank.errors import RareRankError
+from rarerank.evaluation.boosting import PrebinnedBoosting
 from rarerank.features.transformer import TableEncoder
 from rarerank.rankers.checks import check_estimator
 
@@ -63,7 +64,7 @@ CLASSIFIERS: dict[str, Callable[[], Any]] = {
     "tree": lambda: DecisionTreeClassifier(min_samples_leaf=5),
     "forest": RandomForestClassifier,
     # Smaller than scikit-learn's default, to keep the default list quick. Early stopping would use resampled rows.
-    "gbm": lambda: HistGradientBoostingClassifier(
+    "gbm": lambda: PrebinnedBoosting(
         learning_rate=0.15, max_iter=50, max_leaf_nodes=15, max_bins=63, l2_regularization=1.0, early_stopping=False
     ),
     "balancedforest": BalancedRandomForestClassifier,

@@ -56,6 +56,7 @@ def compare(
     finished work for the next call. `progress(done, total)` is called as each method finishes a split.
     """
     wanted = parse_goal(goal)
+    wanted.require_amount(None)
     thread_count(n_jobs)
     seed = check_random_state(random_state).randint(SEED_LIMIT)
     chosen = {name: _prepared(method, seed) for name, method in read_methods(methods, base, goal).items()}

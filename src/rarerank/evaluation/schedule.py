@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Callable, Collection
 from concurrent.futures.process import BrokenProcessPool
 
-from joblib import Parallel, delayed
+from sklearn.utils.parallel import Parallel, delayed  # as joblib's, but workers get the user's `set_config`
 from threadpoolctl import threadpool_limits
 
 from rarerank.decision.goals import Goal

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import check_cv
 
+from rarerank.data.frames import take_rows
 from rarerank.data.hashes import row_hashes
 from rarerank.data.splits.copies import find_copies
 from rarerank.data.splits.folds import Split, make_folds
@@ -26,14 +27,16 @@ class Sample:
     groups: np.ndarray | None
     time: np.ndarray | None
 
+    def take(self, rows: np.ndarray) -> "Sample":
+        groups, time = (None if column is None else column[rows] for column in (self.groups, self.time))
+        return Sample(take_rows(self.table, rows), self.levels[rows], groups, time)
+
 
 @dataclass(frozen=True, eq=False)
 class NestedSplit:
-    """All as rows of the whole table."""
-
     train: np.ndarray
     test: np.ndarray
-    inner: list[Split]
+    inner: list[Split]  # as positions in `train`
 
 
 def find_units(matrix: Any, levels: np.ndarray, groups: np.ndarray | None) -> np.ndarray | None:
@@ -78,7 +81,7 @@ def _inner_splits(train: np.ndarray, sample: Sample, units: np.ndarray | None, r
             folds = make_folds(sample.levels[train], _INNER_FOLDS, rng, own_units, own_time)
         except RareRankError:
             return []
-    return [(train[fitted], train[held]) for fitted, held in folds.splits]
+    return folds.splits
 
 
 def _refuse_split_groups(splits: list[Split], groups: np.ndarray | None) -> None:

@@ -1,9 +1,9 @@
 """One method on one split."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from time import perf_counter
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import logit
@@ -13,6 +13,7 @@ from sklearn.utils.validation import has_fit_parameter
 from threadpoolctl import threadpool_limits
 
 from rarerank.data.frames import is_sparse, take_rows
+from rarerank.data.splits.folds import Split
 from rarerank.decision.calibration import Calibration
 from rarerank.decision.goals import Goal
 from rarerank.decision.sweep import Sweep
@@ -38,9 +39,17 @@ class Trial:
     notes: list[str]
 
 
+class _Scored(NamedTuple):
+    levels: np.ndarray
+    scores: np.ndarray
+    weights: np.ndarray
+
+
 def run_trial(method: Method, sample: Sample, split: NestedSplit, goal: Goal) -> Trial | str:
     """The outcome, or the message with which the method failed."""
-    with warnings.catch_warnings(record=True, action="always") as caught, threadpool_limits(1):
+    with warnings.catch_warnings(record=True) as caught, threadpool_limits(1):
+        warnings.resetwarnings()  # scikit-learn compiles every filter anew for each column that it bins
+        warnings.simplefilter("always")
         try:
             trial = _trial(method, sample, split, goal)
         except Exception as error:  # whatever a foreign estimator raises must not lose the other methods
@@ -52,8 +61,8 @@ def run_trial(method: Method, sample: Sample, split: NestedSplit, goal: Goal) ->
 
 def ranking_scores(model: Any, X: Any) -> np.ndarray:
     """The finest scores that a fitted classifier gives, higher for class 1."""
-    if hasattr(model, "with_goal"):  # RareClassifier's margin moves with its own cut, which differs from fit to fit
-        scores = logit(model.predict_proba(X)[:, 1].clip(np.finfo(float).tiny, np.nextafter(1, 0)))
+    if _is_rare_classifier(model):  # its margin moves with its own cut, which differs from fit to fit
+        scores = _log_odds(model.predict_proba(X)[:, 1])
     elif hasattr(model, "decision_function"):
         scores = model.decision_function(X)
     else:
@@ -65,23 +74,33 @@ def ranking_scores(model: Any, X: Any) -> np.ndarray:
 
 
 def _trial(method: Method, sample: Sample, split: NestedSplit, goal: Goal) -> Trial:
-    tuning_scores = np.concatenate([ranking_scores(*_fit(method, sample, *inner)) for inner in split.inner])
-    tuning_levels = np.concatenate([sample.levels[held] for _, held in split.inner])
-    calibration = Calibration.fit(tuning_levels, tuning_scores)
     start = perf_counter()
-    model, X = _fit(method, sample, split.train, split.test)
+    training, X = _as_method_takes(method, sample.take(split.train), take_rows(sample.table, split.test))
+    model = _fitted(method, training)
     scores = ranking_scores(model, X)
     seconds = perf_counter() - start
-    calibrated = calibration.probability(scores)
-    if goal.kind == "probability":
-        flagged = calibrated > goal.value
-    else:
-        flagged = scores > _tuned_cut(Sweep.of(tuning_levels, tuning_scores), goal)
+
+    tuning = _tuning_scores(method, model, training, split.inner)
+    calibrated = Calibration.fit(*tuning).probability(scores)
+    flagged = calibrated > goal.value if goal.rule.merit is None else scores > _tuned_cut(Sweep.of(*tuning), goal)
     probabilities = model.predict_proba(X)[:, 1] if hasattr(model, "predict_proba") else np.empty(0)
     if not np.isfinite(probabilities).all():
         raise RareRankError("Its probabilities are not all finite numbers.")
     by_default = np.ravel(model.predict(X)) == 1 if method.own_cut else flagged
     return Trial(scores, calibrated, probabilities, flagged, by_default, seconds, [])
+
+
+def _tuning_scores(method: Method, model: Any, training: Sample, inner: list[Split]) -> _Scored:
+    """Scores of the training rows, each from a model that did not train on that row."""
+    if _is_rare_classifier(model):  # its fit has made them already
+        held = model.model_.held
+        return _Scored(held.levels, _log_odds(model.model_.decision.probability(held.scores)), held.weights)
+    scores = [
+        ranking_scores(_fitted(method, training.take(fitted)), take_rows(training.table, held))
+        for fitted, held in inner
+    ]
+    levels = np.concatenate([training.levels[held] for _, held in inner])
+    return _Scored(levels, np.concatenate(scores), np.ones(len(levels)))
 
 
 def _tuned_cut(sweep: Sweep, goal: Goal) -> float:
@@ -92,19 +111,29 @@ def _tuned_cut(sweep: Sweep, goal: Goal) -> float:
         return np.inf
 
 
-def _fit(method: Method, sample: Sample, train: np.ndarray, test: np.ndarray) -> tuple[Any, Any]:
-    """A model that has seen only the `train` rows, and the `test` rows as it takes them."""
-    X, held = take_rows(sample.table, train), take_rows(sample.table, test)
-    if method.encode:
-        if is_sparse(X) and X.shape[0] * X.shape[1] > _MOST_DENSE_CELLS:
-            raise RareRankError(
-                f"Encoding would make this sparse matrix dense, past the limit of {_MOST_DENSE_CELLS:,} cells. "
-                "Give the classifier as Method(classifier, encode=False)."
-            )
-        encoder = TableEncoder().fit(X, sample.levels[train])
-        X, held = encoder.transform(X), encoder.transform(held)
-    model = clone(method.estimator)
-    known = {"groups": sample.groups, "time": sample.time}
-    extras = {name: rows[train] for name, rows in known.items() if rows is not None and has_fit_parameter(model, name)}
-    model.fit(X, sample.levels[train], **extras)
-    return model, held
+def _as_method_takes(method: Method, training: Sample, test: Any) -> tuple[Sample, Any]:
+    """The training rows and the test rows, encoded if the method needs that. The encoder learns from the first."""
+    if not method.encode:
+        return training, test
+    if is_sparse(X := training.table) and X.shape[0] * X.shape[1] > _MOST_DENSE_CELLS:
+        raise RareRankError(
+            f"Encoding would make this sparse matrix dense, past the limit of {_MOST_DENSE_CELLS:,} cells. "
+            "Give the classifier as Method(classifier, encode=False)."
+        )
+    encoder = TableEncoder()
+    return replace(training, table=encoder.fit_transform(X, training.levels)), encoder.transform(test)
+
+
+def _fitted(method: Method, sample: Sample) -> Any:
+    model, known = clone(method.estimator), {"groups": sample.groups, "time": sample.time}
+    extras = {name: column for name, column in known.items() if column is not None and has_fit_parameter(model, name)}
+    model.fit(sample.table, sample.levels, **extras)
+    return model
+
+
+def _is_rare_classifier(model: Any) -> bool:
+    return hasattr(model, "with_goal")
+
+
+def _log_odds(probabilities: np.ndarray) -> np.ndarray:
+    return logit(probabilities.clip(np.finfo(float).tiny, np.nextafter(1, 0)))

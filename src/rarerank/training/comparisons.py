@@ -1,6 +1,6 @@
 """A model from listed comparisons between the rows of a table, where there are no labels."""
 
-from collections.abc import Callable
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -14,9 +14,8 @@ from rarerank.data.pool import Pool, read_pool
 from rarerank.data.schema import Schema
 from rarerank.data.sources.parts import Part
 from rarerank.data.splits.folds import Folds
-from rarerank.decision.binary import BinaryDecision
-from rarerank.decision.calibration import Calibration
-from rarerank.errors import RareRankError
+from rarerank.decision.scores_only import ScoresOnly
+from rarerank.errors import RareRankError, listing
 from rarerank.features.encoding import FoldEncoder
 from rarerank.metrics.intervals import wilson
 from rarerank.model.agreement import Agreement
@@ -28,23 +27,20 @@ from rarerank.rankers.seeds import generator
 from rarerank.runtime.blas import single_threaded_blas
 from rarerank.runtime.threads import parallel_map
 from rarerank.training import profiling
+from rarerank.training.fitting import Options, Progress
 from rarerank.training.named import NAMED_RANKERS, learn_once
 
 _FOLDS = 5
 _ENCODING_BLOCKS = 10
 _AUTO = ("trees", "net", "svm")
+_RANKERS = ("auto", *_AUTO, "boost")
+_OPTIONS = ("ranker", "n_jobs", "random_state", "independent")  # the others need labels
 
 
-def fit_comparisons(
-    table: Any,
-    pairs: ListedPairs,
-    ranker: str = "auto",
-    n_jobs: int | None = -1,
-    random_state: Any = None,
-    progress: Callable[[str], None] = lambda stage: None,
-) -> Model:
+def fit_comparisons(table: Any, pairs: ListedPairs, options: Options, progress: Progress = lambda stage: None) -> Model:
     """The model gives a score and no probability. Its levels stand for the lower and the upper half of the rows."""
-    rng = generator(random_state)
+    _refuse_options_for_labels(options)
+    ranker, n_jobs, rng = options.ranker, options.n_jobs, generator(options.random_state)
     rows, pairs = _among_own_rows(pairs, pairs.weights > 0)
     unlabelled = Pool(Part(take_rows(table, rows), None), np.zeros(len(rows), np.int32), np.ones(len(rows)), rows)
     schema, X, used = read_pool(unlabelled)
@@ -76,8 +72,15 @@ def fit_comparisons(
     rates = profiling.gap_and_unseen_rates(schema, X, unlabelled.factors)
     importance = profiling.importance([head], X, halves)
     profile = Profile(np.bincount(halves).astype(np.int64), importance, np.zeros(X.shape[1]), *rates, "random", False)
-    decision = BinaryDecision(Calibration(np.zeros(1), np.zeros(1), np.ones(2)), "probability>0.5", 0.5, None, None)
-    return Model(schema, Labels((False, True), 1), (head,), decision, None, profile, ranker, agreement=agreement)
+    return Model(schema, Labels((False, True), 1), (head,), ScoresOnly(), None, profile, ranker, agreement=agreement)
+
+
+def _refuse_options_for_labels(options: Options) -> None:
+    if options.ranker not in _RANKERS:
+        raise RareRankError(f"To learn from comparisons, the ranker must be one of {listing(_RANKERS)}.")
+    for field in fields(options):
+        if field.name not in _OPTIONS and not np.array_equal(getattr(options, field.name), field.default):
+            raise RareRankError(f"The option {field.name} does not apply to a model that is learnt from comparisons.")
 
 
 def _among_own_rows(pairs: ListedPairs, chosen: np.ndarray) -> tuple[np.ndarray, ListedPairs]:
