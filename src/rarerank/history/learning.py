@@ -2,7 +2,7 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -48,12 +48,17 @@ def learn(
     source: Source,
     request: Request,
     related: Mapping[str, Related],
-    counts: dict[Any, int],
     labels: Labels | None,
+    counts: dict[Any, int],
+    n_blank: int,
     target: str = "",
+    monotone: Collection[Any] = (),
 ) -> Past:
-    """`counts` are those of `count_labels`. Without `labels`, the simplest features are taken."""
-    plan = _outline(_glance(source, sum(counts.values())), request, related, labels)
+    """`counts` are those of `count_labels`. Without `labels`, the simplest features are taken.
+
+    No feature compares a row's own value of a `monotone` column with its past, which could undo the constraint.
+    """
+    plan = _outline(_glance(source, sum(counts.values()) + n_blank), request, related, labels)
     if labels is not None:
         levels = np.bincount(labels.levels(class_indices(labels, list(counts))), list(counts.values()))
         plan = replace(plan, common=0 if labels.is_binary else int(levels.argmax()))
@@ -73,10 +78,14 @@ def learn(
     links = find_links(plan, range(len(request.entities)), compute, weights)
     may_use_labels = labels is not None and (plan.label_delay is not None or plan.label_time is not None)
     offered = candidates(plan, links, sample, sizes[1] / sizes[:2].sum() if may_use_labels else None)
+    fixed = [at for at, measure in enumerate(plan.log.measures) if measure.column in monotone]
+    offered = [one for one in offered if one.statistic not in ("ratio", "difference") or one.measure not in fixed]
     chosen = _simplest(offered) if labels is None else choose(sample.values[:-2], compute(offered), kinds == 1)
     features = _distinctly_named([worded(offered[at], plan, _rare_name(labels, target)) for at in chosen])
     dropped = [key for key, hashes in zip(plan.log.keys, sample.keys, strict=True) if _gives_way(hashes)]
-    return past.with_plan(replace(plan, features=features, dropped=(*plan.dropped, *dropped)))
+    return replace(
+        past, plan=replace(plan, features=features, dropped=(*plan.dropped, *dropped), gap=_gap(plan, sample))
+    )
 
 
 def _glance(source: Source, n_rows: int) -> Any:
@@ -93,12 +102,7 @@ def _outline(glance: Any, request: Request, related: Mapping[str, Related], labe
     keys = tuple(dict.fromkeys([*request.entities, *(one.on for one in related.values())]))
     unseen = () if request.label_time is None else (request.label_time,)
     require_columns(glance, [request.time, *keys, *unseen], "the log")
-    log = _input(
-        "the log",
-        glance.drop(*unseen) if hasattr(glance, "lazy") else glance.drop(columns=list(unseen)),
-        request.time,
-        keys,
-    )
+    log = _input("the log", glance[[name for name in glance.columns if name not in unseen]], request.time, keys)
     inputs, joins = [], []
     for name, one in related.items():
         if one.time is None:
@@ -112,7 +116,9 @@ def _outline(glance: Any, request: Request, related: Mapping[str, Related], labe
     label_time = None
     if request.label_time is not None:
         label_time = Schema((replace(log.schema.columns[0], name=request.label_time),), named=True)
-    return Plan(log, tuple(inputs), tuple(joins), (), unseen, labels, 0, request.delay(log.is_dated), label_time, 0, 0)
+    return Plan(
+        log, tuple(inputs), tuple(joins), (), unseen, labels, 0, request.delay(log.is_dated), label_time, 0, 0, 0
+    )
 
 
 def _input(name: str, table: Any, time: str, keys: tuple[str, ...], by_level: bool = False) -> Input:
@@ -187,6 +193,13 @@ def _distinctly_named(features: Sequence[Feature]) -> tuple[Feature, ...]:
         seen[feature.name] += 1
         named.append(replace(feature, name=feature.name + f" ({seen[feature.name]})" * (seen[feature.name] > 1)))
     return tuple(named)
+
+
+def _gap(plan: Plan, sample: Events) -> float:
+    delays = sample.values[-1] - sample.times
+    if plan.label_time is None or np.isnan(delays).all():
+        return plan.label_delay or 0.0
+    return float(np.nanquantile(delays, SETTINGS.ripe_share))
 
 
 def _gives_way(hashes: np.ndarray) -> bool:

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Self
 
@@ -37,15 +37,13 @@ class Widener:
 
     plan: Plan
     lookups: tuple[Lookup, ...]
+    added_only: bool = False
 
-    def added(self, part: Any, values: np.ndarray) -> dict[str, Any]:
+    def __call__(self, part: Any, values: np.ndarray) -> Any:
         columns: dict[str, Any] = dict(zip(self.plan.names, values, strict=False))
         for join, lookup in zip(self.plan.joins, self.lookups, strict=True):
             columns |= lookup.frame[lookup.places(key_hashes(as_strings(part, join.key)))].to_dict()
-        return columns
-
-    def __call__(self, part: Any, values: np.ndarray) -> Any:
-        return beside(part, self.added(part, values), self.plan.dropped)
+        return beside(part, columns, list(part.columns) if self.added_only else self.plan.dropped)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,10 +64,8 @@ class Past:
     def with_related(cls, plan: Plan, log: "Spool | Scattered", related: Mapping[str, Related]) -> Self:
         needed = [*(one.name for one in plan.related), *(one.name for one in plan.joins)]
         if missing := [name for name in needed if name not in related]:
-            given = f", and got {listing(related)}" if related else ""
-            raise RareRankError(
-                f"The model needs the related table{'s' * (len(missing) > 1)} {listing(missing)}{given}."
-            )
+            tables, given = f"table{'s' * (len(missing) > 1)}", f", and got {listing(related)}" if related else ""
+            raise RareRankError(f"The model needs the related {tables} {listing(missing)}{given}.")
         if log.first > log.last:
             raise RareRankError("The past has no rows.")
         spools = {
@@ -82,9 +78,9 @@ class Past:
     def widener(self) -> Widener:
         return Widener(self.plan, self.lookups)
 
-    def widen(self, table: Any, widener: Callable[[Any, np.ndarray], Any] | None = None) -> Any:
+    def widen(self, table: Any, added_only: bool = False) -> Any:
         """The table as the model reads it. A LazyFrame or a Dask frame stays one, but is read once now."""
-        widener = widener or self.widener
+        widener = Widener(self.plan, self.lookups, added_only)
         none = np.empty((len(self.plan.features), 0), np.float32)
         if is_dask(table):
             import dask
@@ -138,10 +134,6 @@ class Past:
     def latest(self) -> Replay:
         """A replay of its own that stands at the past's last moment."""
         return copy.deepcopy(self._latest)
-
-    def with_plan(self, plan: Plan) -> Self:
-        """For a plan that reads the same events."""
-        return replace(self, plan=plan)
 
     def warn_if_unfit(self, first: float, last: float) -> None:
         """For rows from the time `first` to `last`."""

@@ -98,6 +98,7 @@ class Plan:
     common: int  # the level that does not count as rare
     label_delay: float | None
     label_time: Schema | None  # of the one column that says when each label became known
+    gap: float  # the time that nearly every label takes to be known
     length: float  # of the training log, in time
     longest_pause: float  # between two of its moments
 

@@ -44,14 +44,16 @@ def key_hash(name: str | None) -> np.uint64:
     return key_hashes(pl.Series([name], dtype=pl.String))[0]
 
 
+def as_record(event: Any) -> pl.DataFrame:
+    return pl.DataFrame([dict(event)])
+
+
 def require_columns(table: Any, wanted: Sequence[str], name: str) -> None:
     present = column_names(table)
     if present is None:
         raise RareRankError(f"A history finds its columns by name, and those of {name} have none. Give a data frame.")
     if missing := [column for column in wanted if column not in present]:
-        raise RareRankError(
-            f"{name[0].upper()}{name[1:]} lacks {listing(missing)}. Its columns: {listing(present, 30)}."
-        )
+        raise RareRankError(f"There is no {listing(missing)} in {name}. Its columns: {listing(present, 30)}.")
 
 
 def read_events(source: Input, table: Any, first_row: int, spare: int = 0) -> Events:
@@ -118,9 +120,9 @@ def known_at(plan: Plan, times: np.ndarray, table: Any, first_row: int) -> np.nd
 
 def beside(table: Any, added: Mapping[str, Any], dropped: Sequence[str] = ()) -> Any:
     """The frame with more columns, which are arrays or polars series, and without the `dropped` ones."""
-    if taken := [name for name in added if name in table.columns]:
-        raise RareRankError(f"The log has a column {taken[0]!r}, which is the name of one that its history adds.")
     kept = [name for name in table.columns if name not in dropped]
+    if taken := [name for name in kept if name in added]:
+        raise RareRankError(f"The log has a column {taken[0]!r}, which is the name of one that its history adds.")
     if not is_from(table, "pandas", "DataFrame"):
         return pl.DataFrame([*table[kept], *(pl.Series(name, column) for name, column in added.items())])
     import pandas as pd

@@ -18,6 +18,7 @@ class Settings:
     glance_rows: int = 20_000
     least_level_rows: int = 30
     most_levels: int = 16
+    ripe_share: float = 0.9
     most_pairs: int = 10
     most_pair_entities: int = 2_000_000
     least_linked: float = 0.02

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from rarerank.data.frames import as_table, take_rows
 from rarerank.data.labels import side_column
 from rarerank.data.sources.lazy import is_dask, is_lazy, lazy_source
-from rarerank.data.sources.parts import InMemory, Part, Source
+from rarerank.data.sources.parts import InMemory, Part, Source, Stream
 from rarerank.history.settings import SETTINGS
 from rarerank.runtime.threads import row_chunks
 
@@ -31,6 +32,13 @@ def parts_of(table: Any) -> Iterator[tuple[int, Any]]:
 
 
 def source_of(table: Any, y: Any) -> Source:
+    """Without `y`, every label is blank."""
+    if y is None:
+
+        def parts() -> Iterator[Part]:
+            return (Part(part, np.full(part.shape[0], np.nan)) for _, part in parts_of(table))
+
+        return Stream(parts, parts, 1)
     if is_lazy(table):
         return lazy_source(table, y, None, None, None)[0]
     table = as_table(table)

@@ -32,11 +32,11 @@ def fit_with_history(
     progress("Choosing what to remember")
     counts, n_blank = count_labels(source)
     labels = choose_labels(counts, options.pos_label, options.ordinal)
-    past = learn(source, request, related, counts, labels, target)
+    past = learn(source, request, related, labels, counts, n_blank, target, options.monotone or ())
     progress("Replaying the log")
     rows = _Rows(past.widener, labels.classes[0] if n_blank else None)
-    model = fit_model(_widened(source, past, rows), options, progress)
-    return model, past
+    model = fit_model(_widened(source, past, rows), replace(options, gap=past.plan.gap), progress)
+    return replace(model, history=past.plan), past
 
 
 @dataclass(frozen=True)
