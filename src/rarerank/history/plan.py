@@ -90,6 +90,7 @@ class Plan:
     """Times are days since 1970 for dates, and otherwise the time column's own numbers."""
 
     log: Input
+    entities: tuple[str, ...]  # the first of the log's keys; the others only lead to related tables
     related: tuple[Input, ...]
     joins: tuple[Join, ...]
     features: tuple[Feature, ...]

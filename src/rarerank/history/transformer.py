@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Mapping, Sequence
+from datetime import timedelta
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from rarerank.data.labels import choose_labels
 from rarerank.history.learning import count_labels, learn
 from rarerank.history.past import Past
+from rarerank.history.plan import Plan
 from rarerank.history.request import Related, Request, checked_related
 from rarerank.history.tables import source_of
 
@@ -42,6 +44,14 @@ class History(TransformerMixin, BaseEstimator):
         self.entities = entities
         self.label_delay = label_delay
         self.label_time = label_time
+
+    @classmethod
+    def of(cls, plan: Plan) -> Self:
+        """With the parameters that gave this plan."""
+        delay: Any = plan.label_delay
+        if delay is not None and plan.log.is_dated:
+            delay = timedelta(days=delay)
+        return cls(plan.log.time, list(plan.entities), delay, plan.label_time and plan.label_time.names[0])
 
     @property
     def request(self) -> Request:
