@@ -117,7 +117,19 @@ def _outline(glance: Any, request: Request, related: Mapping[str, Related], labe
     if request.label_time is not None:
         label_time = Schema((replace(log.schema.columns[0], name=request.label_time),), named=True)
     return Plan(
-        log, tuple(inputs), tuple(joins), (), unseen, labels, 0, request.delay(log.is_dated), label_time, 0, 0, 0
+        log,
+        request.entities,
+        tuple(inputs),
+        tuple(joins),
+        (),
+        unseen,
+        labels,
+        0,
+        request.delay(log.is_dated),
+        label_time,
+        0,
+        0,
+        0,
     )
 
 
