@@ -66,7 +66,7 @@ def test_each_fold_is_cut_without_its_own_labels(goal):
     model = Scored(held, goal)
     probability, caught, cuts = model.decision.probability(held.scores), 0, []
     for own in (held.folds == fold for fold in range(5)):
-        cuts.append(choose_cut(parse_goal(goal), held.levels[~own], probability[~own], held.weights[~own]))
+        cuts.append(choose_cut(parse_goal(goal), (held.levels[~own], probability[~own], held.weights[~own])))
         caught += held.weights[own & (probability > cuts[-1]) & (held.levels == 1)].sum()
     assert assess(model).fold_cuts == pytest.approx(cuts)
     assert assess(model).counts.caught == pytest.approx(caught)

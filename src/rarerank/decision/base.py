@@ -72,5 +72,6 @@ class Decision:
         """The heads' raw baselines on that scale."""
         return np.ravel(self.explained_scores(baselines[None]))
 
-    def with_goal(self, goal: str, held: HeldOut | None) -> Self:
+    def with_goal(self, goal: str, held: HeldOut | None, known: HeldOut | None = None) -> Self:
+        """`known` holds the same rows scored as entities that the model has met. One cut then serves both."""
         raise RareRankError("A goal needs a model of one positive class against the rest.")

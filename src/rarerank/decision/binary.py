@@ -13,8 +13,10 @@ from rarerank.decision.goals import Goal, parse_goal
 from rarerank.decision.guarantee import check_confidence, guaranteed_cut
 from rarerank.decision.held import HeldOut
 from rarerank.decision.sweep import Sweep
-from rarerank.decision.threshold import cut_for
+from rarerank.decision.threshold import cut_for, cut_for_all
 from rarerank.runtime.records import require
+
+Rows = tuple[np.ndarray, np.ndarray, np.ndarray]  # levels, values as from `BinaryDecision.cut_values`, and weights
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,12 +44,14 @@ class BinaryDecision(Decision):
         confidence: float | None = None,
         reserved: HeldOut | None = None,
         amount: str | None = None,
+        known: HeldOut | None = None,
     ) -> Self:
-        calibration = Calibration.fit(held.levels, held.scores[:, 0], held.weights)
+        pooled = held.pooled(known)
+        calibration = Calibration.fit(pooled.levels, pooled.scores[:, 0], pooled.weights)
         confidence = None if confidence is None else float(confidence)
         if amount is not None and reserved is not None:
             reserved = reserved.with_amounts(reserved.scores[:, 1])
-        return cls(calibration, goal, 0.5, confidence, reserved, amount).with_goal(goal, held)
+        return cls(calibration, goal, 0.5, confidence, reserved, amount).with_goal(goal, held, known)
 
     def suits(self, labels: Labels) -> bool:
         return labels.is_binary
@@ -60,15 +64,16 @@ class BinaryDecision(Decision):
     def cuts_money(self) -> bool:
         return self.amount is not None and parse_goal(self.goal).rule.follows_rank
 
-    def with_goal(self, goal: str, held: HeldOut | None) -> Self:
+    def with_goal(self, goal: str, held: HeldOut | None, known: HeldOut | None = None) -> Self:
         assert held is not None
         other, wanted = replace(self, goal=goal), parse_goal(goal)
-        values = other.cut_values(held.scores)
         if self.confidence is None or self.reserved is None or wanted.rule.promise is None:
-            return replace(other, threshold=choose_cut(wanted, held.levels, values, held.weights))
+            sets = [(one.levels, other.cut_values(one.scores), one.weights) for one in (held, known) if one is not None]
+            return replace(other, threshold=choose_cut(wanted, *sets))
         check_confidence(wanted, self.confidence)
         evidence = self.reserved.levels == 1, self.probability(self.reserved.scores)
-        guide = Sweep.of((held.levels + 4 * values) / 5, values, held.weights)
+        probability = self.probability(held.scores)
+        guide = Sweep.of((held.levels + 4 * probability) / 5, probability, held.weights)
         return replace(other, threshold=guaranteed_cut(wanted, self.confidence, *evidence, guide))
 
     def probability(self, scores: np.ndarray) -> np.ndarray:
@@ -112,10 +117,11 @@ class BinaryDecision(Decision):
     margin = margins  # OLD
 
 
-def choose_cut(goal: Goal, levels: np.ndarray, values: np.ndarray, weights: np.ndarray) -> float:
+def choose_cut(goal: Goal, *sets: Rows) -> float:
     """A floor or a ceiling is met on the labels themselves. A peak is too noisy there, so it is sought on
-    the counts that the calibrated probabilities expect. `values` are as from `BinaryDecision.cut_values`.
+    the counts that the calibrated probabilities expect.
     """
     if goal.rule.merit is None:
         return goal.value
-    return cut_for(Sweep.of(values if goal.rule.is_peak else levels, values, weights), goal)
+    sweeps = [Sweep.of(values if goal.rule.is_peak else levels, values, weights) for levels, values, weights in sets]
+    return cut_for(sweeps[0], goal) if len(sweeps) == 1 else cut_for_all(sweeps, goal)

@@ -35,6 +35,14 @@ class HeldOut:
         if self.times is not None:
             require_array(self.times, "times", np.float64, shape)
 
+    def pooled(self, other: Self | None) -> Self:
+        """With the same rows scored another way. Each row still counts once."""
+        if other is None:
+            return self
+        names = ("scores", "levels", "weights", "folds", "units", "rows")
+        both = {name: np.concatenate([getattr(self, name), getattr(other, name)]) for name in names}
+        return type(self)(**both | {"weights": both["weights"] / 2})  # type: ignore[arg-type]
+
     def with_amounts(self, amounts: np.ndarray) -> Self:
         """An exact amount beside a label could name a person, so each is rounded. Each class keeps its total."""
         step = 10.0 ** (np.floor(np.log10(np.maximum(amounts, 1e-300))) + 1 - _AMOUNT_DIGITS)

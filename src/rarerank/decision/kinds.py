@@ -28,7 +28,10 @@ def fit_decision(
     confidence: float | None = None,
     reserved: HeldOut | None = None,
     amount: str | None = None,
+    known: HeldOut | None = None,
 ) -> AnyDecision:
+    """`known` holds the same rows as `held`, scored as entities that the model has met."""
     if labels.is_binary:
-        return BinaryDecision.fit(held, goal, confidence, reserved, amount)
+        return BinaryDecision.fit(held, goal, confidence, reserved, amount, known)
+    held = held.pooled(known)
     return OrdinalDecision.fit(held, labels.n_levels) if labels.ordinal else ClassDecision.fit(held)

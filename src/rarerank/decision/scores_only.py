@@ -28,7 +28,7 @@ class ScoresOnly(Decision):
     def outputs(self, scores: np.ndarray, classes: Sequence[Any]) -> dict[str, np.ndarray]:
         return {"score": scores[:, 0]}
 
-    def with_goal(self, goal: str, held: HeldOut | None) -> NoReturn:
+    def with_goal(self, goal: str, held: HeldOut | None, known: HeldOut | None = None) -> NoReturn:
         _refuse("cut for a goal")
 
 

@@ -1,5 +1,6 @@
 """The exact cut for a goal."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -49,6 +50,25 @@ def cut_for(sweep: Sweep, goal: Goal) -> float:
         )
     entries = np.flatnonzero(merit >= best - ROUNDING * abs(best))
     return sweep.threshold(int(entries[-1 if goal.kind == "recall" else 0]))
+
+
+def cut_for_all(sweeps: Sequence[Sweep], goal: Goal) -> float:
+    """One cut for several sets of rows.
+
+    A floor or a ceiling is met in every set that can meet it. A peak is that of the merits, each as a share of its
+    own set's best.
+    """
+    assert goal.rule.merit is not None
+    merits = [goal.rule.merit(sweep, goal.value) for sweep in sweeps]
+    if not goal.rule.is_peak:
+        able = [sweep for sweep, merit in zip(sweeps, merits, strict=True) if merit.max() > -np.inf] or sweeps
+        return (min if goal.kind == "recall" else max)(cut_for(sweep, goal) for sweep in able)
+    scores = np.concatenate([sweep.scores for sweep in sweeps])
+    joint, total = Sweep.of(np.zeros(len(scores)), scores), 0.0
+    for sweep, merit in zip(sweeps, merits, strict=True):
+        entries = np.append(0, np.searchsorted(-sweep.scores, -joint.scores, "right"))
+        total += merit[entries] / max(merit.max(), ROUNDING)
+    return joint.threshold(int(np.argmax(total)))
 
 
 def ordinal_cuts(levels: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -8,6 +8,7 @@ from rarerank.decision.amounts import amount_position
 from rarerank.errors import RareRankError
 from rarerank.export.columns import Columns
 from rarerank.export.decisions import add_outputs
+from rarerank.export.features import encode
 from rarerank.export.graph import Graph
 from rarerank.export.scorers import CONVERTERS
 from rarerank.model.head import Head
@@ -31,7 +32,7 @@ def convert(model: Model) -> ModelProto:
 
 def _score(graph: Graph, columns: Columns, head: Head) -> str:
     views = dict.fromkeys(member.reads for member in head.members)
-    matrices = {view: columns.features(head.encoder) if view == "features" else columns.matrix for view in views}
+    matrices = {view: encode(graph, columns, head.encoder) if view == "features" else columns.matrix for view in views}
     total: str | float = float(head.offset)
     for member in head.members:
         score = CONVERTERS[type(member.scorer)].score(graph, member.scorer, matrices[member.reads])

@@ -51,7 +51,7 @@ def _folds(held: HeldOut) -> Iterator[np.ndarray]:
 
 def _nearest_cut(goal: Goal, levels: np.ndarray, probability: np.ndarray, weights: np.ndarray) -> float:
     try:
-        return choose_cut(goal, levels, probability, weights)
+        return choose_cut(goal, (levels, probability, weights))
     except RareRankError:  # these folds alone do not reach the precision
         highest = float(Sweep.of(levels, probability, weights).precision.max())
-        return choose_cut(Goal("precision", highest), levels, probability, weights)
+        return choose_cut(Goal("precision", highest), (levels, probability, weights))
