@@ -118,11 +118,9 @@ def test_dates_and_numbers_are_not_taken_for_each_other():
 def test_a_stray_word_never_silently_turns_numbers_into_text():
     numbers = [row + 0.5 for row in range(30)]
     untyped = pd.DataFrame({"amount": [*numbers, "abc"]})
-    with pytest.raises(RareRankError, match=r"'amount'.*row 31.*'abc'"):
-        Schema.learn(untyped).read(untyped)
-    for typed in (untyped.astype("string"), pl.DataFrame({"amount": list(map(str, numbers))})):
-        with pytest.warns(RareRankWarning, match="'amount' is read as text"):
-            assert Schema.learn(typed).columns[0].kind == "text"
+    for table in (untyped, untyped.astype("string"), pl.DataFrame({"amount": [*map(str, numbers), "abc"]})):
+        with pytest.raises(RareRankError, match=r"'amount'.*row 31.*'abc'"):
+            Schema.learn(table).read(table)
 
 
 def test_an_array_of_strings_keeps_its_measurements():
@@ -144,9 +142,9 @@ def test_masked_cells_are_gaps():
 @pytest.mark.parametrize(
     ("table", "message"),
     [
-        (pd.DataFrame({"tags": [[1], [2]]}), "'tags' holds"),
-        (pl.DataFrame({"tags": [[1], [2]]}), "'tags' holds"),
-        (pa.table({"tags": [[1], [2]]}).to_pandas(types_mapper=pd.ArrowDtype), "'tags' holds"),
+        (pd.DataFrame({"tags": [["a"], ["b"]]}), "'tags' holds"),
+        (pl.DataFrame({"tags": [["a"], ["b"]]}), "'tags' holds"),
+        (pa.table({"tags": [["a"], ["b"]]}).to_pandas(types_mapper=pd.ArrowDtype), "'tags' holds"),
         (pd.DataFrame([[1, 2]], columns=["a", "a"]), "Two columns are named 'a'"),
         ([[1, 2], [3]], "differ in length"),
         ([1, 2], "two dimensions"),

@@ -1,4 +1,4 @@
-"""One cell's value as a number, a date or a level."""
+"""One cell's value, whatever library it came from."""
 
 import unicodedata
 from contextlib import suppress
@@ -19,20 +19,18 @@ def is_gap(value: Any) -> bool:
     return value is None or type(value).__name__ in ("NAType", "NaTType") or value != value
 
 
+def is_number(value: Any) -> bool:
+    return isinstance(value, Real | Decimal | np.bool_ | timedelta | time)
+
+
 def kind_of(value: Any) -> str:
-    if isinstance(value, date | np.datetime64):
-        return "date"
-    return "number" if isinstance(value, Real | Decimal | np.bool_ | timedelta | time) else "text"
+    return "number" if is_number(value) else "text"
 
 
 def as_number(value: Any) -> float:
     """Durations and times of day count in seconds."""
-    if isinstance(value, float | int):
-        return float(value)
     if is_gap(value):
         return nan
-    if isinstance(value, np.datetime64):  # which float() would count in its own unit
-        raise TypeError("A date is not a number.")
     if isinstance(value, np.timedelta64):
         return float(value / np.timedelta64(1, "s"))
     if isinstance(value, timedelta):
@@ -42,15 +40,15 @@ def as_number(value: Any) -> float:
     return float(value)
 
 
-def as_days(value: Any) -> float:
-    """Days since 1970 began, in UTC. Text must be in ISO form."""
-    if is_gap(value):
-        return nan
-    if isinstance(value, np.datetime64):
-        return float(array_as_days(np.asarray(value)))
-    moment = datetime.fromisoformat(value.strip()) if isinstance(value, str) else value
-    if not isinstance(moment, datetime):
-        moment = datetime.combine(moment, time())
+def as_moment(value: Any) -> datetime:
+    """From a date, a time stamp or ISO text."""
+    if isinstance(value, date) and not isinstance(value, datetime):
+        return datetime.combine(value, time())
+    return value if isinstance(value, datetime) else datetime.fromisoformat(str(value))
+
+
+def as_days(moment: datetime) -> float:
+    """Days since 1970 began. A moment without a zone counts as UTC."""
     return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() / SECONDS_A_DAY
 
 
@@ -64,19 +62,21 @@ def as_level(value: Any) -> str | None:
         return None
     if isinstance(value, float | np.floating) and value.is_integer():
         return str(int(value))
-    return str(value).strip()
+    return unicodedata.normalize("NFKC", str(value)).strip().encode(errors="replace").decode()
+
+
+def level_key(level: str) -> str:
+    """Equal for spellings that differ only in case or in Unicode form."""
+    return unicodedata.normalize("NFKC", level).casefold()
 
 
 def meaning(value: Any) -> tuple[str, float] | None:
     """The number or the date that a value is or spells, if any. True and false count as 1 and 0."""
     if isinstance(value, str):
         value = {"true": 1, "false": 0}.get(value.lower(), value)
-    for kind, convert in (("number", as_number), ("date", as_days)):
-        with suppress(ValueError, TypeError, OverflowError):
-            return kind, convert(value)
+    if isinstance(value, str) or is_number(value):
+        with suppress(ValueError, OverflowError):
+            return "number", as_number(value)
+    with suppress(ValueError, OverflowError):
+        return "date", as_days(as_moment(value))
     return None
-
-
-def level_key(level: str) -> str:
-    """Equal for spellings that differ only in case or in Unicode form."""
-    return unicodedata.normalize("NFKC", level).casefold()

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from rarerank.data.files.place import Place
-from rarerank.data.parsing import DAY_FIRST, MONTH_FIRST, parse_booleans, parse_dates, parse_numbers
+from rarerank.data.old_parsing import DAY_FIRST, MONTH_FIRST, parse_booleans, parse_dates, parse_numbers
 from rarerank.errors import RareRankError
 from rarerank.runtime.records import require
 

@@ -2,23 +2,19 @@
 
 import sys
 from collections import Counter
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from itertools import chain
+from typing import Any
 
 import numpy as np
+import polars as pl
 
+from rarerank.data.series import Distinct, as_array, as_series, distinct
 from rarerank.errors import RareRankError
+from rarerank.runtime.forks import polars_works, require_polars
 
-_FEW_ROWS = 8  # below this, one conversion to objects beats pandas' cost for each column
-_NESTED = frozenset({list, dict, bytes, np.ndarray})
-
-
-class Cells(NamedTuple):
-    """A column of arbitrary values: row i holds `values[codes[i]]`."""
-
-    values: list[Any]
-    codes: np.ndarray
-    is_text: bool = False  # the column's type says so, whatever the values look like
+_FEW_ROWS = 8
+Cells = Distinct
 
 
 def is_from(table: Any, library: str, *types: str) -> bool:
@@ -36,13 +32,16 @@ def as_table(given: Any) -> Any:
     table = given
     if is_sparse(given):
         table = given.tocsr()
-    elif is_from(given, "polars", "LazyFrame") or is_from(given, "pyarrow", "Table", "RecordBatch"):
-        import polars as pl
-
-        table = given.collect() if isinstance(given, pl.LazyFrame) else pl.DataFrame(given)
+    elif isinstance(given, pl.LazyFrame):
+        require_polars()
+        table = given.collect()
+    elif is_from(given, "pyarrow", "Table", "RecordBatch"):
+        table = _from_arrow(given)
+    elif isinstance(given, Mapping) or (isinstance(given, list | tuple) and given and isinstance(given[0], Mapping)):
+        table = _from_records(given)
     elif is_from(given, "dask.dataframe", "DataFrame"):
         table = given.compute()
-    elif not is_from(given, "pandas", "DataFrame") and not is_from(given, "polars", "DataFrame"):
+    elif not is_from(given, "pandas", "DataFrame") and not isinstance(given, pl.DataFrame):
         table = _as_array(given)
     if len(table.shape) != 2:
         raise RareRankError(
@@ -51,6 +50,29 @@ def as_table(given: Any) -> Any:
     if table.shape[1] == 0:
         raise RareRankError(f"Found 0 feature(s) (shape={table.shape}) while a minimum of 1 is required.")
     return table
+
+
+def _from_arrow(table: Any) -> Any:
+    """pandas stores an index that has no name as a column, which is no feature."""
+    table = table.select([at for at, name in enumerate(table.schema.names) if not name.startswith("__index_level_")])
+    if not polars_works() and "pandas" in sys.modules:
+        return table.to_pandas(ignore_metadata=True)
+    require_polars()
+    return pl.DataFrame(table)
+
+
+def _from_records(given: Any) -> pl.DataFrame:
+    """From one row as a dict, a list of those, or a dict of columns. A key that a row lacks is a missing value."""
+    if isinstance(given, Mapping) and all(np.ndim(cells) for cells in given.values()):
+        columns = given
+    else:
+        rows = [given] if isinstance(given, Mapping) else given
+        if not all(isinstance(row, Mapping) for row in rows):
+            raise RareRankError("Expected a table, but only some of the rows are dicts.")
+        columns = {name: [row.get(name) for row in rows] for name in dict.fromkeys(chain.from_iterable(rows))}
+    if len(set(map(len, columns.values()))) > 1:
+        raise RareRankError("Expected a table, but the columns differ in length.")
+    return pl.DataFrame({str(name): as_series(cells) for name, cells in columns.items()})
 
 
 def unmasked(given: Any) -> Any:
@@ -74,12 +96,13 @@ def column_labels(table: Any) -> list[Any]:
     return labels if isinstance(labels, list) else labels.tolist()
 
 
-def lone_row(table: Any) -> Sequence[Any] | None:
-    """The cells of a frame that has just one row, which is far quicker than visiting each column."""
-    if table.shape[0] != 1 or not hasattr(table, "columns"):
+def few_rows(table: Any) -> Sequence[Sequence[Any]] | None:
+    """The cells of a small frame, row by row, which is far quicker than visiting each column."""
+    if table.shape[0] > _FEW_ROWS or is_sparse(table) or (isinstance(table, np.ndarray) and table.dtype != object):
         return None
-    row = table.row(0) if is_from(table, "polars", "DataFrame") else table.iloc[0].tolist()
-    return row if _NESTED.isdisjoint(map(type, row)) else None
+    if isinstance(table, pl.DataFrame):
+        return [table.row(row) for row in range(table.height)]
+    return (table if isinstance(table, np.ndarray) else table.to_numpy(dtype=object)).tolist()
 
 
 def column_names(table: Any) -> list[str] | None:
@@ -110,79 +133,43 @@ def stack_rows(parts: list[Any]) -> Any:
         categories = {name: "category" for part in parts for name, dtype in part.dtypes.items() if dtype == "category"}
         stacked = sys.modules["pandas"].concat(parts, ignore_index=True)
         return stacked.astype(categories) if categories else stacked
-    return sys.modules["polars"].concat(parts, how="vertical_relaxed")
+    return pl.concat(parts, how="vertical_relaxed")
 
 
-def read_columns(table: Any, positions: list[int], typed: bool = False) -> list[np.ndarray | Cells]:
-    """Numbers and dates as arrays, all else as `Cells`. Only with `typed` is `Cells.is_text` reliable."""
-    if is_from(table, "polars", "DataFrame"):
+def columns_of(table: Any, positions: Sequence[int]) -> list[Any]:
+    """Each as its library's series, or as an array."""
+    if isinstance(table, pl.DataFrame):
         columns = table.get_columns()
-        read: Callable[[Any], np.ndarray | Cells] = _polars_column
-    elif is_from(table, "pandas", "DataFrame") and (typed or len(table) > _FEW_ROWS):
-        columns, read = [series for _, series in table.items()], _pandas_column
+        return [columns[position] for position in positions]
+    if is_from(table, "pandas", "DataFrame"):
+        columns = [series for _, series in table.items()]
     else:
-        columns, read = (table if isinstance(table, np.ndarray) else table.to_numpy(dtype=object)).T, _array_column
-    found = []
-    for position in positions:
-        try:
-            found.append(read(columns[position]))
-        except (TypeError, NotImplementedError):  # such cells cannot be hashed
-            name = names[position] if (names := column_names(table)) else f"x{position}"
-            raise RareRankError(f"Column {name!r} holds lists or other nested values. Flatten it or drop it.") from None
+        columns = (table.toarray() if is_sparse(table) else table).T
+    found = [columns[position] for position in positions]
+    if any(cells.dtype.kind == "c" for cells in found):
+        raise RareRankError("Complex data not supported.")
     return found
 
 
-def _array_column(column: np.ndarray) -> np.ndarray | Cells:
-    if column.dtype.kind == "c":
-        raise RareRankError("Complex data not supported.")
-    if column.dtype.kind == "m":
-        return column / np.timedelta64(1, "s")
-    if column.dtype.kind in "biufM":
-        return column
-    index: dict[Any, int] = {}
-    codes = [index.setdefault(value, len(index)) for value in column.tolist()]
-    return Cells(list(index), np.array(codes, dtype=np.intp))
+def column_of(table: Any, name: str) -> Any:
+    """The column of this name, or None."""
+    names = [str(label) for label in column_labels(table)]
+    if name not in names:
+        return None
+    return table.to_series(names.index(name)) if isinstance(table, pl.DataFrame) else table.iloc[:, names.index(name)]
 
 
-def _pandas_column(series: Any) -> np.ndarray | Cells:
-    dtype = series.dtype
-    if dtype.name == "category":  # gaps have the code -1
-        return Cells([*dtype.categories.tolist(), None], series.array.codes, is_text=True)
-    if isinstance(dtype, np.dtype) and dtype.kind != "O":
-        return _array_column(series.to_numpy())
-    if dtype.kind in "biuf":
-        return series.to_numpy(dtype=np.float64, na_value=np.nan)
-    if getattr(dtype, "tz", None) is not None:
-        return series.dt.tz_convert(None).to_numpy()
-    codes, values = series.factorize()
-    return Cells([*values.tolist(), None], codes, is_text=dtype.type is str)
-
-
-def _polars_column(series: Any) -> np.ndarray | Cells:
-    pl, dtype = sys.modules["polars"], series.dtype
-    if dtype.is_nested() or dtype == pl.Binary:
-        raise RareRankError(f"Column {series.name!r} holds {dtype} values. Flatten it or drop it.")
-    if dtype in (pl.Boolean, pl.Decimal, pl.Null, pl.Int128, pl.UInt128):
-        return series.cast(pl.Float64).to_numpy()
-    if dtype.is_numeric() or dtype.is_temporal() or dtype == pl.Object or len(series) <= _FEW_ROWS:
-        column = _array_column(series.to_numpy())
-        return (
-            column._replace(is_text=dtype in (pl.String, pl.Categorical, pl.Enum))
-            if isinstance(column, Cells)
-            else column
-        )
-    text = series.cast(pl.String)
-    values = text.unique().drop_nulls()
-    codes = text.cast(pl.Enum(values)).to_physical().cast(pl.Int32).fill_null(-1)
-    return Cells([*values.to_list(), None], codes.to_numpy(), is_text=True)
+def read_columns(table: Any, positions: list[int], typed: bool = False) -> list[Any]:
+    columns = columns_of(table, positions)
+    return [distinct(cells) if (array := as_array(cells)) is None else array for cells in columns]
 
 
 def frame_like(table: Any, values: np.ndarray, names: list[str]) -> Any:
     """`values` as a frame of the same library as `table`, or as they are."""
     if is_from(table, "pandas", "DataFrame"):
         return sys.modules["pandas"].DataFrame(values, index=table.index, columns=names, copy=False)
-    if is_from(table, "polars", "DataFrame", "LazyFrame"):
-        return sys.modules["polars"].from_numpy(values, names, orient="row")
+    if isinstance(table, pl.DataFrame | pl.LazyFrame):
+        return pl.from_numpy(values, names, orient="row")
     if is_from(table, "pyarrow", "Table", "RecordBatch"):
         return type(table).from_arrays(list(values.T), names)
     return values

@@ -60,12 +60,20 @@ def _is_identifier(column: Column, values: np.ndarray) -> bool:
     if len(distinct) < max(2, _DISTINCT * len(values)) or counts.max() > _MOST_REPEATS:
         return False
     if column.kind != "number":
-        return column.kind == "text"
+        return column.kind == "text" and not column.words
     if not (np.abs(distinct) < 2.0**64).all() or (distinct != np.round(distinct)).any():
         return False
-    words = [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", column.name)]
-    if "id" in words[:1] or _ID_WORDS.intersection(words[-1:]) or words == ["index"]:
+    if named_like_id(column.name):
         return True
     chance_twins = len(present) / 2 / np.median(np.diff(distinct))
     beyond_chance = chance_twins >= _UNLIKELY_TWINS + 10 * (len(present) - len(distinct))
-    return bool(beyond_chance) and not _QUANTITY_WORDS.intersection(words[-1:])
+    return bool(beyond_chance) and not _QUANTITY_WORDS.intersection(_words_of(column.name)[-1:])
+
+
+def named_like_id(name: str) -> bool:
+    words = _words_of(name)
+    return "id" in words[:1] or bool(_ID_WORDS.intersection(words[-1:])) or words == ["index"]
+
+
+def _words_of(name: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]

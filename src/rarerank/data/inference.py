@@ -1,201 +1,316 @@
-"""Decide from a sample how each column is read."""
+"""Decide from a table's first rows how each column is read. Files and frames go the same way."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
+import numpy as np
 import polars as pl
 
-from rarerank.data.files.table import Table
-from rarerank.data.formats import GAPS, TEXT_GAPS, ColumnFormat, as_text, is_date_format, stored_kind, without_gaps
-from rarerank.data.parsing import DAY_FIRST, MONTH_FIRST, is_currency, parse_dates
-from rarerank.data.sample import Contest, Sample
+from rarerank.data import dates
+from rarerank.data.cells import array_as_days
+from rarerank.data.column import Column
+from rarerank.data.files.reading import Reading
+from rarerank.data.free_text import text_reading
+from rarerank.data.old_inference import Hints, dialect_of, infer_formats, match_formats  # noqa: F401
+from rarerank.data.parsing import BOOLEAN, CLOCK, TEXT_GAPS, as_text, is_currency, parse_numbers, without_gaps
+from rarerank.data.places import FramePlace, Place
+from rarerank.data.sample import Contest, Sample, common_length, plain_samples
+from rarerank.data.series import as_series, is_categorical
 from rarerank.errors import RareRankError
 
-SAMPLE_VALUES = 10_000
-ENOUGH_VALUES = 50
+SAMPLE_ROWS = 20_000
+LONG_NUMBER = 10**15  # From here on, a float may round a whole number.
+_ENOUGH_VALUES = 50
+_MOST_ROWS_OF_DIGITS = 1_000_000
+
+Parts = Iterable[tuple[Mapping[str, pl.Series], Place]]
 
 
 @dataclass(frozen=True)
-class Hints:
-    """What the user says about the columns: --text, --missing, --decimal and --date-format."""
+class Cells:
+    """A table, as far as inference needs one."""
 
-    text: Sequence[str] = ()
-    missing: Sequence[str] = ()
-    decimal: str | None = None
-    date_format: str | None = None
+    parts: Callable[[Sequence[str]], Parts]  # Each call reads these columns afresh, from the first row.
+    stored_text: Collection[str]  # the columns whose strings the table itself says are not numbers
+    usual_decimal: str = "."  # the decimal mark that the table's format suggests, if any
+    name: str | None = None  # that of a file
 
-    def __post_init__(self) -> None:
-        if self.decimal not in (None, ".", ","):
-            raise RareRankError(f"--decimal must be '.' or ',', not {self.decimal!r}.")
-        if self.date_format and not is_date_format(self.date_format):
-            raise RareRankError(
-                f"--date-format must be {DAY_FIRST}, {MONTH_FIRST} or a pattern like %Y%m%d, not {self.date_format!r}."
-            )
+    @classmethod
+    def in_memory(cls, columns: Mapping[str, Any], first_row: int = 0) -> "Cells":
+        """From each column of a frame, in any library."""
 
+        def part(cells: Any, rows: slice) -> pl.Series:
+            series = as_series(cells.iloc[rows] if hasattr(cells, "iloc") else cells[rows])
+            return as_text(series).cast(pl.Categorical) if is_categorical(cells) else series
 
-def infer_formats(
-    table: Table, columns: Sequence[str] | None = None, hints: Hints | None = None
-) -> dict[str, ColumnFormat]:
-    """The formats of a table to learn from, under the table's own column names."""
-    hints = hints or Hints()
-    names = table.columns if columns is None else [table.find(name) for name in columns]
-    text = {table.find(name) for name in hints.text}
-    known = {name: ColumnFormat("text") if name in text else None for name in names}
-    inference = _Inference(table, known, hints)
-    formats = inference.formats()
-    for name, format in formats.items():
-        if format.kind == "text" and name not in text and name not in table.source.declared_text:
-            inference.samples[name].warn_if_mixed(name)
-    return formats
+        def parts(names: Sequence[str]) -> Parts:
+            for start in range(0, len(columns[names[0]]) or 1, SAMPLE_ROWS):
+                yield (
+                    {name: part(columns[name], slice(start, start + SAMPLE_ROWS)) for name in names},
+                    FramePlace(first_row + start),
+                )
+
+        return cls(parts, columns.keys())
 
 
-def match_formats(
-    table: Table, stored: Mapping[str, ColumnFormat], hints: Hints | None = None
-) -> dict[str, ColumnFormat]:
-    """The formats of a table to score: the kinds of training, in this table's spelling."""
-    own = table.locate(stored)
-    found = _Inference(table, {own[name]: stored[name] for name in own}, hints or Hints()).formats()
-    return {name: found[own[name]] if name in own else stored[name] for name in stored}
+def infer_columns(
+    table: Cells, names: Sequence[str], reading: Reading | None = None, text: Collection[str] = ()
+) -> dict[str, Column]:
+    """Each column's kind and spelling, without its levels. Those named in `text` are categories."""
+    settled = {name: Column(name, "text") for name in names if name in text}
+    return _Inference(table, names, settled, reading or Reading()).columns()
 
 
-def dialect_of(table: Table, hints: Hints) -> tuple[str, str]:
-    """The separator and the decimal mark for CSV that is to look like `table`."""
-    if table.source.separator is None:
-        return ",", "."
-    columns = next(table.raw_parts()).head(1000)
-    samples = [Sample(without_gaps(cells, GAPS).drop_nulls()) for cells in columns if cells.dtype == pl.String]
-    marks = [sample.decimals.winner for sample in samples if len(sample.values) and sample.is_number]
-    return table.source.separator, hints.decimal or ("," if marks.count(",") > marks.count(".") else ".")
+def match_columns(table: Cells, stored: Mapping[str, Column], reading: Reading | None = None) -> dict[str, Column]:
+    """The columns of training, by this table's name for each, in this table's spelling where that shows itself."""
+    return _Inference(table, list(stored), stored, reading or Reading()).columns()
+
+
+def typed_column(cells: Any, name: str = "") -> pl.Series:
+    """One column of any library as numbers, dates, booleans or strings, whichever it holds, with null for a gap."""
+    cells = cells if hasattr(cells, "iloc") or isinstance(cells, pl.Series) else as_series(cells)
+    column = infer_columns(Cells.in_memory({name: cells}), [name])[name]
+    return column.typed(cells, FramePlace()).alias(name)
+
+
+def as_strings(cells: Any, name: str = "") -> pl.Series:
+    """One column of any library as text, in which 7, 7.0 and '7' are alike, with null for a gap."""
+    return Column(name, "text").typed(cells, FramePlace()).alias(name)
 
 
 class _Inference:
-    def __init__(self, table: Table, known: Mapping[str, ColumnFormat | None], hints: Hints) -> None:
-        self.table, self.known, self.hints = table, known, hints
-        self.kinds = {name: format.kind for name, format in known.items() if format}
-        self.samples = {name: Sample(pl.Series(dtype=pl.String)) for name in known}
-        self.has_words: set[str] = set()  # such as 'None', a gap among numbers but a level on its own
-        self.has_stored_numbers: set[str] = set()
-
-    def formats(self) -> dict[str, ColumnFormat]:
-        self._sample()
-        for name in self.known:
-            self.kinds[name] = self._kind(name)
-        decimal = self._agreed("number", lambda sample: sample.decimals)
-        order = self._agreed("date", lambda sample: sample.orders)
-        return {name: self._format(name, decimal, order) for name in self.known}
-
-    def _missing(self, name: str) -> tuple[str, ...]:
-        return tuple(dict.fromkeys([*getattr(self.known[name], "missing", ()), *self.hints.missing]))
-
-    def _sample(self) -> None:
-        """Read on for as long as a column has too few values, or dates that could be in either order."""
-        undecided = [name for name in self.known if self.kinds.get(name) in (None, "number", "date")]
-        rows = 0
-        for part in self.table.raw_parts(undecided):
-            rows += part.height
-            undecided = [name for name in undecided if not self._take(part[name])]
-            if not undecided and rows >= 2 * SAMPLE_VALUES:
-                return
-        if not rows and None in self.known.values():
-            raise RareRankError(f"{self.table.name} has a header but no rows.")
-
-    def _take(self, cells: pl.Series) -> bool:
-        """Add to a column's sample, and say whether it is enough."""
-        name = cells.name
-        if kind := stored_kind(cells.dtype):
-            self.kinds.setdefault(name, kind)
-            self.has_stored_numbers.add(name)
-            return True
-        if cells.null_count() == len(cells):
-            return False
-        cells = cells.drop_nulls()
-        cells = as_text(cells.gather_every(len(cells) // SAMPLE_VALUES + 1))
-        values = without_gaps(cells, (*GAPS, *self._missing(name))).drop_nulls()
-        if values.is_empty() and without_gaps(cells, (*TEXT_GAPS, *self._missing(name))).count():
-            self.has_words.add(name)
-        values = pl.concat([values.alias(""), self.samples[name].values]).head(2 * SAMPLE_VALUES)
-        self.samples[name] = sample = Sample(values)
-        if len(values) < ENOUGH_VALUES:
-            return False
-        return self._kind(name) != "date" or bool(self.hints.date_format) or sample.orders.disputed is None
-
-    def _kind(self, name: str) -> str:
-        sample = self.samples[name]
-        if name in self.kinds:
-            return self.kinds[name]
-        if sample.values.is_empty():
-            return "text" if name in self.has_words else "empty"
-        if self._fits_pattern(sample):
-            return "date"
-        if name not in self.table.source.declared_text and sample.is_number:
-            return "number"
-        if sample.values.str.to_lowercase().is_in(["true", "false"]).all():
-            return "boolean"
-        return "date" if sample.could_be_dates and sample.is_mostly(sample.orders.read) else "text"
-
-    def _fits_pattern(self, sample: Sample) -> bool:
-        pattern = self.hints.date_format or ""
-        return "%" in pattern and len(sample.values) > 0 and sample.is_mostly(_reads(sample, pattern))
-
-    def _agreed(self, kind: str, contest: Callable[[Sample], Contest]) -> str:
-        """The spelling that the table's columns of this kind show, unless they disagree."""
-        shown = {contest(sample).winner for name, sample in self.samples.items() if self.kinds[name] == kind} - {""}
-        return shown.pop() if len(shown) == 1 else ""
-
-    def _format(self, name: str, table_decimal: str, table_order: str) -> ColumnFormat:
-        sample, kind = self.samples[name], self.kinds[name]
-        format = replace(self.known[name] or ColumnFormat(kind), missing=self._missing(name))
-        if kind == "number":
-            return replace(format, decimal=self._decimal(name, format, table_decimal), unit=self._unit(name))
-        if kind != "date":
-            return format
-        hint = self.hints.date_format or ""
-        for pattern in (hint, format.date_format):
-            if "%" in pattern and sample.is_mostly(_reads(sample, pattern)):
-                return replace(format, date_format=pattern)
-        told, stored = ("" if "%" in way else way for way in (hint, format.date_format))
-        order = told or sample.orders.winner or table_order or stored
-        if not order and sample.orders.disputed:
-            fix = f"--date-format {DAY_FIRST} or --date-format {MONTH_FIRST}"
-            raise self._ambiguous(name, sample.orders.disputed, "could start with the day or the month", fix)
-        if (doubtful := sample.doubtful_century(order)) is not None:
-            fix = "years of four digits. For the later century, a --date-format such as %d/%m/%y will do"
-            raise self._ambiguous(name, doubtful, "could lie in either century", fix)
-        return replace(format, date_format=order)
-
-    def _decimal(self, name: str, stored: ColumnFormat, table_decimal: str) -> str:
-        contest = self.samples[name].decimals
-        if mark := self.hints.decimal or contest.winner or table_decimal:
-            return mark
-        # The file's format vouches for 1.234 but not for 1,234.
-        usual = self.table.source.usual_decimal if "," not in (contest.disputed or "") else ""
-        marks = {usual, stored.decimal} - {""}
-        if contest.disputed and len(marks) != 1:
-            doubt = "could have a decimal mark or a thousands separator"
-            raise self._ambiguous(name, contest.disputed, doubt, "--decimal . or --decimal ,")
-        if contest.disputed:
-            return marks.pop()
-        return stored.decimal if len(marks) == 1 else ""
-
-    def _unit(self, name: str) -> str:
-        """A currency sign may come and go; any other change of unit changes what the numbers mean."""
-        sample, stored = self.samples[name], self.known[name]
-        if stored is None or stored.unit == sample.unit:
-            return sample.unit
-        if not (stored.unit and sample.unit) and is_currency(stored.unit + sample.unit):
-            return stored.unit + sample.unit
-        if stored.unit and name in self.has_stored_numbers:
+    def __init__(self, table: Cells, names: Sequence[str], known: Mapping[str, Column], reading: Reading) -> None:
+        if reading.decimal not in (None, ".", ","):
+            raise RareRankError(f"--decimal must be '.' or ',', not {reading.decimal!r}.")
+        if not dates.is_date_format(reading.date_format or ""):
             raise RareRankError(
-                f"Column {name!r} was written in {stored.unit} in training, but {self.table.name} holds bare numbers. "
+                f"--date-format must be {dates.DAY_FIRST}, {dates.MONTH_FIRST} or a pattern like %Y%m%d, "
+                f"not {reading.date_format!r}."
+            )
+        self.table, self.reading = table, reading
+        self.known = {name: self._with_markers(known.get(name) or Column(name, "number")) for name in names}
+        self.open = dict.fromkeys(name for name in names if name not in known)  # Their kind is yet to be found.
+        self.stored: dict[str, pl.Series] = {}  # the first cells of each column that is not of strings
+        self.samples: dict[str, Sample] = {}  # those of the others
+        self.marked: set[str] = set()  # the columns in which a word such as '?' marks a gap
+        self.levels: dict[str, pl.Series] = {}  # These keep words such as 'None', a gap only among numbers.
+
+    def _with_markers(self, column: Column) -> Column:
+        markers = [word.strip().lower() for word in self.reading.missing]
+        return replace(column, gap_words=tuple(sorted({*column.gap_words, *markers}))) if markers else column
+
+    def columns(self) -> dict[str, Column]:
+        self._sample([name for name, one in self.known.items() if one.kind in ("number", "date") and not one.length])
+        # Decimals stored as text show that nothing has typed this table, so its digits need not be codes.
+        is_typed = not any(sample.plain and not sample.is_digits for sample in self.samples.values())
+        columns = self.known | {name: self._with_kind(self.known[name], is_typed) for name in self.open}
+        spelt = {name: sample for name, sample in self.samples.items() if len(sample.values)}
+        decimal = _agreed(spelt[name].decimals for name in spelt if columns[name].kind == "number")
+        order = _agreed(spelt[name].orders for name in spelt if columns[name].kind == "date")
+        for name, column in columns.items():
+            if column.kind == "number" and not column.length:
+                column = self._number_spelling(name, column, decimal) if name in spelt else self._bare(name, column)
+            elif column.kind == "date" and name in spelt:
+                column = self._date_spelling(name, column, order)
+            columns[name] = self._with_gap_values(column)
+        return columns
+
+    # Sampling
+
+    def _sample(self, names: list[str]) -> None:
+        """Take the first rows, and read on for the columns that these leave in doubt."""
+        if not names:
+            return
+        head, whole = [], True
+        for part, _ in self.table.parts(names):
+            head.append(part)
+            if sum(len(part[names[0]]) for part in head) >= SAMPLE_ROWS:
+                whole = False
+                break
+        cells = {name: _joined([part[name] for part in head]) for name in names}
+        if not self.reading.missing:
+            self.samples |= plain_samples({name: one for name, one in cells.items() if one.dtype == pl.String})
+        for name in names:
+            if name not in self.samples:
+                self._add(name, cells[name])
+        undecided, n_rows = [] if whole else [name for name in names if self._is_undecided(name, 0)], 0
+        for part, _ in self.table.parts(undecided) if undecided else ():
+            skipped, n_rows = max(0, SAMPLE_ROWS - n_rows), n_rows + len(part[undecided[0]])
+            for name in undecided:
+                self._add(name, part[name].slice(skipped))
+            if not (undecided := [name for name in undecided if self._is_undecided(name, n_rows)]):
+                break
+
+    def _add(self, name: str, cells: pl.Series) -> None:
+        is_declared = is_categorical(cells)
+        if cells.dtype not in (pl.String, pl.Null) and not is_declared:
+            self.stored[name] = cells
+            return
+        column, earlier = self.known[name], self.samples.get(name, Sample(pl.Series(dtype=pl.String)))
+        if name in self.open and not len(self.levels.get(name, ())):
+            self.levels[name] = without_gaps(cells, (*TEXT_GAPS, *column.gap_words)).drop_nulls()
+        if is_declared and name in self.open:
+            self.stored[name] = cells
+            return
+        values = column.spelt(cells).drop_nulls()
+        if len(values) < (cells.cast(pl.String) != "").sum():
+            self.marked.add(name)
+        if len(earlier.values) >= _ENOUGH_VALUES:  # Only values of another sort can settle the doubt.
+            values = values.filter(~values.str.contains(r"^-?\d+$")).unique(maintain_order=True)
+        values = pl.concat([values.alias(""), earlier.values.alias("")]).head(2 * SAMPLE_ROWS)
+        self.samples[name] = plain_samples({name: values}).get(name, Sample(values))
+
+    def _is_undecided(self, name: str, n_rows: int) -> bool:
+        if name in self.stored:
+            return False
+        sample = self.samples[name]
+        if len(sample.values) < _ENOUGH_VALUES:
+            return True
+        if name in self.open and self._is_stored_digits(name):
+            return n_rows < _MOST_ROWS_OF_DIGITS
+        return not self.reading.date_format and sample.is_date and sample.orders.disputed is not None
+
+    # Kinds
+
+    def _is_stored_digits(self, name: str) -> bool:
+        """Any reader would have made numbers of plain digits, so someone has stored these as text on purpose."""
+        return name in self.table.stored_text and name not in self.marked and self.samples[name].is_digits
+
+    def _with_kind(self, column: Column, is_typed: bool) -> Column:
+        name = column.name
+        if name in self.stored:
+            return self._of_stored_type(column, self.stored[name])
+        sample = self.samples[name]
+        if sample.values.is_empty():
+            return replace(column, kind="text") if len(self.levels[name]) else column
+        if sample.fits(self.reading.date_format or "") or sample.is_date:
+            return replace(column, kind="date")
+        if sample.list_length:
+            return replace(column, length=sample.list_length)
+        if is_typed and self._is_stored_digits(name):
+            return replace(column, kind="text")
+        if sample.is_number:
+            is_long = not sample.plain and sample.is_digits
+            return _with_origin(column, sample.values.cast(pl.Int128, strict=False)) if is_long else column
+        column = self._as_text(column)
+        if (column.kind == "text" and not column.words) or dates.look_like_dates(sample.values):
+            sample.warn_if_mixed(name)
+        return column
+
+    def _of_stored_type(self, column: Column, cells: pl.Series) -> Column:
+        dtype = cells.dtype
+        if is_categorical(cells):
+            return self._as_text(column)
+        if dtype in (pl.Date, pl.Datetime):
+            zone = getattr(dtype, "time_zone", None)
+            return replace(column, kind="date", zone={None: "none", "UTC": "utc"}.get(zone, "local"))
+        if dtype in (pl.List, pl.Array) and dtype.inner.is_numeric():  # type: ignore[attr-defined]
+            column = replace(column, length=common_length(cells.cast(pl.List(pl.Float64))))
+        if (dtype.is_nested() or dtype == pl.Binary) and not column.length:
+            raise column.nested()
+        if dtype.is_integer():
+            return _with_origin(column, cells.drop_nulls())
+        return replace(column, unit=BOOLEAN) if dtype == pl.Boolean else column
+
+    def _as_text(self, column: Column) -> Column:
+        way = text_reading(self.levels[column.name])
+        return replace(column, kind="words" if way == "words" else "text", words=way == "both")
+
+    # Spellings
+
+    def _bare(self, name: str, column: Column) -> Column:
+        """A spreadsheet stores 12% as 0.12, so a file's bare numbers cannot be trusted to be in the same unit."""
+        unit = column.unit
+        if self.table.name and name in self.stored and unit not in ("", BOOLEAN, CLOCK) and not is_currency(unit):
+            raise RareRankError(
+                f"Column {name!r} was written in {unit} in training, but {self.table.name} holds bare numbers. "
                 "Write it the same way in both."
             )
-        return stored.unit
+        return column
 
-    def _ambiguous(self, name: str, value: str, doubt: str, fix: str) -> RareRankError:
-        found = ((place, (as_text(part[name]) == value).arg_true()) for part, place in self.table.placed_parts([name]))
+    def _number_spelling(self, name: str, column: Column, table_decimal: str) -> Column:
+        sample, unit = self.samples[name], column.unit
+        found = sample.unit
+        # A currency sign may come and go, but any other change of unit changes what the numbers mean.
+        if name in self.open or (not unit and found and (found in (BOOLEAN, CLOCK) or is_currency(found))):
+            unit = found
+        elif unit in (BOOLEAN, CLOCK) and sample.plain:
+            unit = ""
+        decimal = self.reading.decimal or sample.decimals.winner or table_decimal or self._likely_decimal(name, column)
+        is_same = (decimal, unit) == (column.decimal, column.unit)
+        return column if is_same else replace(column, decimal=decimal, unit=unit)
+
+    def _likely_decimal(self, name: str, column: Column) -> str:
+        """Where no value of the table settles it."""
+        disputed = self.samples[name].decimals.disputed or ""
+        # The file's format vouches for 1.234 but not for 1,234. A frame's strings follow the model's spelling.
+        vouches = "," not in disputed and (self.table.name or not column.decimal)
+        marks = {self.table.usual_decimal if vouches else "", column.decimal} - {""}
+        if disputed and len(marks) != 1:
+            doubt = "could have a decimal mark or a thousands separator"
+            raise self._ambiguous(name, disputed, doubt, "--decimal . or --decimal ,")
+        return marks.pop() if disputed else column.decimal if len(marks) == 1 else ""
+
+    def _date_spelling(self, name: str, column: Column, table_order: str) -> Column:
+        sample, told = self.samples[name], self.reading.date_format or ""
+        date_format, mark = next((way for way in (told, column.date_format) if sample.fits(way)), ""), ""
+        if not date_format:
+            told, stored = ("" if "%" in way else way for way in (told, column.date_format))
+            date_format = told or sample.orders.winner or table_order or stored
+            if not date_format and sample.orders.disputed:
+                fix = f"--date-format {dates.DAY_FIRST} or --date-format {dates.MONTH_FIRST}"
+                raise self._ambiguous(name, sample.orders.disputed, "could start with the day or the month", fix)
+            marks = dates.order_marks(sample.values).drop_nulls()
+            mark = "" if told or marks.is_empty() else marks.mode().sort()[0]
+        column = replace(column, date_format=date_format, date_mark=mark)
+        if name not in self.open:
+            return column
+        offsets = dates.parse_dates(sample.values, date_format).offsets
+        return replace(column, zone="local" if (offsets != 0).any() else "utc" if offsets.count() else "none")
+
+    def _with_gap_values(self, column: Column) -> Column:
+        """A marker such as -999 or 1900-01-01 stands for its value, however a later table spells or stores it."""
+        if not self.reading.missing or column.kind not in ("number", "date") or column.unit == BOOLEAN:
+            return column
+        markers = pl.Series(self.reading.missing).str.strip_chars()
+        if column.kind == "number":
+            values = parse_numbers(markers, column.decimal, column.unit).to_numpy()
+        else:
+            values = array_as_days(dates.parse_dates(markers, column.date_format).moments.to_numpy())
+        return replace(column, gap_values=tuple(sorted({*column.gap_values, *values[~np.isnan(values)].tolist()})))
+
+    def _ambiguous(self, name: str, value: str, doubt: str, options: str) -> RareRankError:
+        found = ((place, (as_text(part[name]) == value).arg_true()) for part, place in self.table.parts([name]))
         cell = next(place.cell(name, rows[0]) for place, rows in found if len(rows))
-        return RareRankError(f"{cell}: {value!r} {doubt}. Say which with {fix}")
+        fix = f"Say which with {options}" if self.table.name else "Convert the column from text first."
+        return RareRankError(f"{cell}: {value!r} {doubt}. {fix}")
 
 
-def _reads(sample: Sample, pattern: str) -> pl.Series:
-    return parse_dates(sample.values, pattern).is_not_null()
+def _joined(parts: list[pl.Series]) -> pl.Series:
+    if len(parts) == 1:
+        return parts[0] if len(parts[0]) <= SAMPLE_ROWS else parts[0].head(SAMPLE_ROWS)
+    return pl.concat([part.to_frame() for part in parts], how="vertical_relaxed").to_series().head(SAMPLE_ROWS)
+
+
+def _agreed(contests: Iterable[Contest]) -> str:
+    """The spelling that a table's columns of one kind show, unless they disagree."""
+    shown = {contest.winner for contest in contests} - {""}
+    return shown.pop() if len(shown) == 1 else ""
+
+
+def _with_origin(column: Column, whole: pl.Series) -> Column:
+    """Whole numbers too long for a float are counted from an origin if they lie close together, and else are codes.
+
+    Times in nanoseconds lie within a tenth of their size and seldom recur, where card numbers recur or lie far apart.
+    """
+    low, high = (int(end or 0) for end in (whole.min(), whole.max()))  # type: ignore[arg-type]
+    size, span = max(-low, high), high - low
+    if size < LONG_NUMBER and not whole.has_nulls():
+        return column
+    is_close = span < 2**32 or (span < size / 10 and 2 * whole.n_unique() > len(whole))
+    return (
+        replace(column, origin=low)
+        if is_close and size < 2**63 and not whole.has_nulls()
+        else replace(column, kind="text")
+    )

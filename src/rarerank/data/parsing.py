@@ -1,19 +1,40 @@
-"""Numbers, dates and booleans as people write them. Each parser gives null for a cell it cannot read."""
+"""Text and numbers as people write them. Each parser gives null for a cell that it cannot read."""
 
 import re
+from collections.abc import Iterable
 
 import polars as pl
 
-DAY_FIRST, MONTH_FIRST = "day-first", "month-first"
-CURRENCY = r"(?:[A-Z]{0,2}\p{Sc}|\b(?:USD|EUR|GBP|CHF)\b)"
+TEXT_GAPS = ("", "na", "n/a", "nan", "null", "?", "#n/a", "<na>", "\\n")
+SHEET_ERRORS = ("#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!")
+GAPS = (*TEXT_GAPS, *SHEET_ERRORS, "none", "nil", "nat", "n.a.", "-", "--", "–", "—", ".", "...")
+# Two ways of writing a number that count as its unit.
+BOOLEAN, CLOCK = "true or false", "hh:mm:ss"
+
+_CURRENCY = r"(?:[A-Z]{0,2}\p{Sc}|\b(?:USD|EUR|GBP|CHF)\b)"
+_CLOCK = r"^(?:(?P<days>-?\d+) days?,? \+?)?(?P<hours>\d+):(?P<minutes>[0-5]\d)(?::(?P<seconds>[0-5]\d(?:\.\d+)?))?$"
 _BOOLEANS = dict.fromkeys(["true", "t", "yes", "y", "1", "1.0"], True)
 _BOOLEANS |= dict.fromkeys(["false", "f", "no", "n", "0", "0.0"], False)
-_MONTH_NAME = r"\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\b"
-_DATE = (
-    r"^(?P<day>\w{1,4}[-/., ]+\w{1,3}[-/., ]+\d{1,4})\.?"
-    r"(?:(?:t|,? +)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))? ?(?P<half>[ap]m)?"
-    r" ?(?:z|utc|(?P<sign>[-+])(?P<zone_hour>\d\d):?(?P<zone_minute>\d\d)?)?)?$"
-)
+
+
+def as_text(cells: pl.Series) -> pl.Series:
+    """Cells of any plain type as text, without surrounding spaces and in one Unicode form."""
+    if cells.dtype.is_float():  # A column of codes turns into floats when it has a gap.
+        return cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    if cells.dtype == pl.Duration:
+        return cells.dt.to_string()
+    text = cells.cast(pl.String)
+    if (text.str.len_bytes() != text.str.len_chars()).any():
+        text = text.str.normalize("NFKC")
+    return text.str.strip_chars()
+
+
+def without_gaps(cells: pl.Series, markers: Iterable[str]) -> pl.Series:
+    """The cells as text, with null for each marker of a missing value."""
+    text, words = as_text(cells), [marker.strip().lower() for marker in markers]
+    short = text.filter(text.str.len_bytes() <= 2 * max(len(word.encode()) for word in words)).unique()
+    gaps = short.filter(short.str.to_lowercase().is_in(words))
+    return text.replace(gaps, None) if len(gaps) else text
 
 
 def parse_booleans(cells: pl.Series) -> pl.Series:
@@ -21,20 +42,33 @@ def parse_booleans(cells: pl.Series) -> pl.Series:
 
 
 def common_unit(cells: pl.Series) -> str:
-    """The currency, per cent sign or unit that most cells carry."""
-    for pattern in (f"({CURRENCY})", r"^[-+−(]?[\d.,' ]*\d ?([%°\p{L}][\p{L}/]{0,7}|[\p{L}/]+[23])\)?$"):
+    """The currency, per cent sign or unit that most cells carry. The end of a masked code, as in 017xx, is none."""
+    if len(cells) and cells.str.contains(r"(?i)^(true|false)$").all():
+        return BOOLEAN
+    if 2 * cells.str.contains(_CLOCK).sum() > len(cells):
+        return CLOCK
+    for pattern in (f"({_CURRENCY})", r"^[-+−(]?[\d.,' ]*\d ?([%°\p{L}][\p{L}/]{0,7}|[\p{L}/]+[23])\)?$"):
         units = cells.str.extract(pattern).drop_nulls()
         if 2 * len(units) > len(cells):
-            return units.mode().sort()[0]
+            return re.sub(r"(?i)^xx+$", "", units.mode().sort()[0])
     return ""
 
 
 def is_currency(unit: str) -> bool:
-    return pl.Series([unit]).str.contains(CURRENCY).item()
+    return pl.Series([unit]).str.contains(_CURRENCY).item()
 
 
 def parse_numbers(cells: pl.Series, decimal: str, unit: str = "") -> pl.Series:
-    """With no `decimal` mark known, a point is taken for one and a comma is not read at all."""
+    """With no `decimal` mark known, a point is taken for one and a comma is not read at all.
+
+    >>> parse_numbers(pl.Series(["1.234,5 €", "(2)", "3 kg"]), ",", "€").to_list()
+    [1234.5, -2.0, None]
+    """
+    if unit == BOOLEAN:
+        return parse_booleans(cells)
+    if unit == CLOCK:
+        days, hours, minutes, seconds = cells.str.extract_groups(_CLOCK).struct.unnest().cast(pl.Float64)
+        return 60 * (60 * (24 * days.fill_null(0) + hours) + minutes) + seconds.fill_null(0)
     cell = pl.first().str.replace("−", "-", literal=True)
     if unit:
         bare = cell.str.replace(f" ?{re.escape(unit)} ?", "")
@@ -48,30 +82,7 @@ def parse_numbers(cells: pl.Series, decimal: str, unit: str = "") -> pl.Series:
     return cells.to_frame().select(cell.cast(pl.Float64, strict=False)).to_series()
 
 
-def parse_dates(cells: pl.Series, date_format: str) -> pl.Series:
-    """Datetimes, in UTC where a zone is given. `date_format` is an order of day and month, or a strftime pattern."""
-    if "%" in date_format:
-        return cells.str.to_datetime(date_format, time_unit="us", strict=False).dt.replace_time_zone(None)
-    fields = cells.str.to_lowercase().str.replace(_MONTH_NAME, "${1}").str.extract_groups(_DATE).struct.unnest()
-    # 1.2.10 is a version and not a date.
-    day = pl.col("day").str.replace(r"^(\d\.\d+|\d+\.\d)\.\d\d$", "").str.replace_all(r"[-/., ]+", "-")
-    fields = fields.with_columns(day)
-    shapes = {r"^\d{4}-\d+-\d\d?$": "%Y-%m-%d", r"^\d{4}-[a-z]+-\d\d?$": "%Y-%b-%d"}
-    starts = {r"\d\d?-[a-z]+": "%d-%b", r"[a-z]+-\d\d?": "%b-%d"}
-    if date_format:
-        starts[r"\d\d?-\d\d?"] = "%d-%m" if date_format == DAY_FIRST else "%m-%d"
-    for start, pattern in starts.items():
-        shapes |= {rf"^{start}-\d{{4}}$": f"{pattern}-%Y", rf"^{start}-\d\d$": f"{pattern}-%y"}
-    midnight = pl.coalesce(
-        pl.when(pl.col("day").str.contains(shape)).then("day").str.to_date(pattern, strict=False)
-        for shape, pattern in shapes.items()
-    ).cast(pl.Datetime("us"))
-    hour, minute, second, zone_hour, zone_minute = (
-        pl.col(name).cast(pl.Float64, strict=False).fill_null(0)
-        for name in ("hour", "minute", "second", "zone_hour", "zone_minute")
-    )
-    valid = (hour <= 24) & (minute < 60) & (second <= 60)
-    hour = pl.when(pl.col("half").is_null()).then(hour).otherwise(hour % 12 + 12 * (pl.col("half") == "pm"))
-    zone = (60 * zone_hour + zone_minute) * pl.when(pl.col("sign") == "-").then(-1).otherwise(1)
-    microseconds = (1e6 * (60 * (60 * hour + minute - zone) + second)).round().cast(pl.Int64)
-    return fields.select(pl.when(valid).then(midnight + pl.duration(microseconds=microseconds))).to_series()
+def parse_lists(cells: pl.Series) -> pl.Series:
+    """Lists of numbers as JSON, Python or NumPy print them."""
+    items = cells.str.extract(r"^\[([-+\d.eE,\snaul]+)\]$").str.extract_all(r"[^\s,]+")
+    return items.cast(pl.List(pl.Float64), strict=False)

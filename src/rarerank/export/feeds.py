@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from rarerank.data.cells import SECONDS_A_DAY
-from rarerank.data.frames import Cells, as_table, is_sparse, read_columns
+from rarerank.data.frames import as_table, columns_of
 from rarerank.errors import RareRankError
 from rarerank.model.model import Model
 
@@ -13,12 +13,12 @@ from rarerank.model.model import Model
 def onnx_inputs(model: Any, table: Any) -> dict[str, np.ndarray]:
     """What `InferenceSession.run` takes, from any table that `model`, a `RareClassifier` or a `Model`, can read."""
     schema, table = as_model(model).schema, as_table(table)
-    all_cells = read_columns(table.toarray() if is_sparse(table) else table, schema.positions(table))
+    all_cells = columns_of(table, schema.positions(table))
     inputs = {}
     for position, cells in zip(schema.needed, all_cells, strict=True):
         column = schema.columns[position]
         if column.kind == "text":
-            values, codes = cells[:2] if isinstance(cells, Cells) else np.unique(cells, return_inverse=True)
+            values, codes = column.distinct(cells)
             inputs[column.name] = np.array([column.level(value) or "" for value in values], dtype=object)[codes]
         else:
             inputs[column.name] = column.read(cells).astype(np.float64) * (

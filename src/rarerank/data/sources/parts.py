@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
+from rarerank.data.column import Column
 from rarerank.data.frames import stack_rows, take_rows
 from rarerank.runtime.threads import parallel_map, row_chunks
 
@@ -23,6 +24,7 @@ class Part(NamedTuple):
     table: Any
     y: Any
     side: Mapping[str, np.ndarray] = {}  # those that were given, such as "weight", "group" and "time"
+    columns: Mapping[str, Column] = {}  # the kinds and spellings that the source has settled, for `Schema.learn`
 
     @classmethod
     def of(cls, table: Any, y: Any, **side: np.ndarray | None) -> "Part":
@@ -32,7 +34,7 @@ class Part(NamedTuple):
     def stacked(cls, parts: Sequence["Part"]) -> "Part":
         y = None if parts[0].y is None else np.concatenate([part.y for part in parts])
         side = {name: np.concatenate([part.side[name] for part in parts]) for name in parts[0].side}
-        return cls(stack_rows([part.table for part in parts]), y, side)
+        return cls(stack_rows([part.table for part in parts]), y, side, parts[0].columns)
 
     @property
     def weights(self) -> np.ndarray | None:
@@ -40,7 +42,7 @@ class Part(NamedTuple):
 
     def take(self, rows: Any) -> "Part":
         table, y = (None if column is None else take_rows(column, rows) for column in (self.table, self.y))
-        return Part(table, y, {name: column[rows] for name, column in self.side.items()})
+        return Part(table, y, {name: column[rows] for name, column in self.side.items()}, self.columns)
 
 
 class Source(Protocol):
@@ -64,7 +66,7 @@ class InMemory:
 
     @property
     def width(self) -> int:
-        return int(self.whole.table.shape[1])
+        return matrix_width(self.whole.columns) or int(self.whole.table.shape[1])
 
     def map_labels(self, task: Callable[[Part], Result]) -> Iterable[Result]:
         return self._map(lambda _, part: task(part), Part.of(None, self.whole.y, weight=self.whole.weights))
@@ -93,6 +95,10 @@ class Stream:
 
     def map(self, task: Callable[[int, Part], Result]) -> Iterable[Result]:
         return (task(first_row, part) for first_row, part in placed(self.parts()))
+
+
+def matrix_width(columns: Mapping[str, Column]) -> int:
+    return sum(column.length or 1 for column in columns.values())
 
 
 def placed(parts: Iterable[Part], first_row: int = 0) -> Iterator[tuple[int, Part]]:

@@ -1,0 +1,130 @@
+"""Dates as programs write them. A cell is cut into its day, time and zone, and polars' strptime reads each."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import polars as pl
+
+DAY_FIRST, MONTH_FIRST = "day-first", "month-first"
+
+_ISO = {10: "%Y-%m-%d", 16: "%Y-%m-%d %H:%M", 19: "%Y-%m-%d %H:%M:%S"}  # These are quick, and chosen by length.
+_PARTS = (
+    r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?(?P<day>.+?)"
+    r"(?:[ t:,_]+(?P<time>(?:\d\d?:\d\d[\d:.,]*|\d\d\.\d\d\.\d\d[\d.]*|\d{6})(?: ?[ap]m)?)"
+    r" ?(?P<utc>z|utc|gmt)? ?(?P<offset>[-+]\d\d[\d:]*)?(?P<year> \d{4})?)?$"
+)
+# In a day, each run of marks has become a hyphen. %B reads short and long names, and %y must come before %Y.
+_DAYS = ("%Y-%m-%d", "%Y-%B-%d", "%d-%B-%y", "%d-%B-%Y", "%B-%d-%y", "%B-%d-%Y", "%d%B%y", "%d%B%Y", "%Y%m%d")
+_ORDERED_DAYS = {DAY_FIRST: ("%d-%m-%y", "%d-%m-%Y"), MONTH_FIRST: ("%m-%d-%y", "%m-%d-%Y"), "": ()}
+_PERIODS = ("%Y-%m-%d", "%m-%Y-%d", "%B-%Y-%d", "%B%Y-%d", "%Y-%B-%d", "%G-w%V-%u")  # These get "-1", the first day.
+_TIMES = ("%H:%M", "%H:%M:%S%.f", "%I:%M%p", "%I:%M:%S%.f%p", "%H.%M.%S%.f", "%I.%M.%S%.f%p", "%H%M%S")
+_QUARTERS = {"q1": "-1", "q2": "-4", "q3": "-7", "q4": "-10"}
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+_YEAR = r"(?:19|20)\d\d"
+_COULD_BE = rf"(?i)\d[-/., 年]+\w+[-/., 月]+\d|{_MONTH}.*\d\d|\d\d.{_MONTH}|^{_YEAR}[-/qw]|/{_YEAR}$|^\d{{8}}t\d"
+_LOOKS = rf"(?i)\b\d\d?[-/. ]+\w+[-/., ]+{_YEAR}\b|\b{_YEAR}[-/.]\d\d?[-/.]\d\d?\b|^{_MONTH}.\d\d$|^\d\d?.{_MONTH}$"
+_LONGEST = 50
+
+
+class Dates(NamedTuple):
+    moments: pl.Series  # in UTC where the cell has a zone, and null where it cannot be read
+    offsets: pl.Series  # the zone's seconds ahead of UTC, and null where the cell has none
+
+
+def parse_dates(cells: pl.Series, date_format: str) -> Dates:
+    """`date_format` is a strptime pattern, or else the order of day and month where both are numbers.
+
+    >>> cells = pl.Series(["10DEC2023:13:45:00", "Sun, 10 Dec 2023 14:45 +0100", "10/12/23 1:45 PM", "2023-12"])
+    >>> parse_dates(cells, DAY_FIRST).moments.dt.to_string("%F %R").to_list()
+    ['2023-12-10 13:45', '2023-12-10 13:45', '2023-12-10 13:45', '2023-12-01 00:00']
+    """
+    no_offsets = pl.Series(dtype=pl.Int64).clear(len(cells))
+    if "%" in date_format:
+        moments = _strptime(cells, date_format)
+        is_zoned = getattr(moments.dtype, "time_zone", None)
+        return Dates(moments.dt.replace_time_zone(None), no_offsets.fill_null(0) if is_zoned else no_offsets)
+    first = cells.drop_nulls().first() or ""
+    if isinstance(first, str) and first[:4].isdigit() and (pattern := _ISO.get(len(first))):
+        moments = _strptime(cells, pattern.replace(" ", "T") if "T" in first else pattern)
+        if moments.null_count() == cells.null_count() and (cells.str.len_bytes() == len(first)).all():
+            return Dates(moments, no_offsets)
+    day, time, utc, offset, year = cells.str.to_lowercase().str.extract_groups(_PARTS).struct.unnest()
+    days = _days(day + year.fill_null(""), date_format)
+    time = time.fill_null("0:00").str.replace_many([" ", ","], ["", "."])
+    clock = _since_1970("1970-01-01 " + time, ["%F " + pattern for pattern in _TIMES])
+    shift = _since_1970("1970-01-01 0:00" + offset.fill_null("+00"), ["%F %H:%M%#z"])
+    offsets = (-shift.dt.total_seconds()).zip_with(utc.is_not_null() | offset.is_not_null(), no_offsets)
+    return Dates(days + clock + shift, offsets)
+
+
+def is_date_format(text: str) -> bool:
+    if "%" not in text:
+        return text in _ORDERED_DAYS
+    try:
+        parse_dates(pl.Series(["1"]), text)
+    except pl.exceptions.PolarsError:
+        return False
+    return True
+
+
+def could_be_dates(values: pl.Series) -> bool:
+    """A quick test that spares most text the parser."""
+    return _mostly_match(values, _COULD_BE)
+
+
+def look_like_dates(values: pl.Series) -> bool:
+    """Whether a reader would take the values for dates, even if the parser cannot."""
+    return _mostly_match(values, _LOOKS)
+
+
+def order_marks(cells: pl.Series) -> pl.Series:
+    """The mark between day and month, where both are numbers and lead the date."""
+    return cells.str.extract(r"^\d\d?([-/. ])\d\d?[-/. ]")
+
+
+def in_either_order(cells: pl.Series) -> pl.Series:
+    day_first, month_first = (parse_dates(cells, order).moments for order in (DAY_FIRST, MONTH_FIRST))
+    return (day_first != month_first).fill_null(False)
+
+
+def in_either_century(cells: pl.Series, moments: pl.Series) -> pl.Series:
+    """Where a year of two digits was read as 2050 or later, as one in a date of birth often would be."""
+    late = (moments.dt.year() >= 2050).fill_null(False)
+    return late & ~cells.str.contains(r"(?:^|[^-+:.\d]|\d[-.]|\p{L}-)[2-9]\d{3}") if late.any() else late
+
+
+def _mostly_match(values: pl.Series, pattern: str) -> bool:
+    return 2 * values.filter(values.str.len_bytes() <= _LONGEST).str.contains(pattern).sum() > len(values)
+
+
+def _days(cells: pl.Series, order: str) -> pl.Series:
+    distinct = cells.unique()
+    day = distinct.str.replace(r"^(\d\.\d+|\d+\.\d)\.\d\d$", "")  # 1.2.10 is a version and not a date.
+    day = day.str.replace(r"(\d)(?:st|nd|rd|th)\b", "${1}").str.replace(r"sept\b", "sep")
+    day = day.str.replace_many(_QUARTERS).str.replace_all(r"[-/., 年月日]+", "-").str.strip_chars("-")
+    days = _first_fit(
+        day.set(~day.str.contains(r"\d{4}|\D\d\d$|^$").fill_null(True), None), _DAYS + _ORDERED_DAYS[order]
+    )
+    if days.null_count() > distinct.null_count():
+        periods = _first_fit(day + "-1", _PERIODS)
+        days = days.fill_null(periods.set(~periods.dt.year().is_between(1900, 2099).fill_null(True), None))
+    return cells.replace_strict(distinct, days, return_dtype=days.dtype)
+
+
+def _since_1970(cells: pl.Series, patterns: Sequence[str]) -> pl.Series:
+    return _first_fit(cells, patterns).cast(pl.Int64).cast(pl.Duration("us"))
+
+
+def _first_fit(cells: pl.Series, patterns: Sequence[str]) -> pl.Series:
+    """Each cell as read by the first pattern that fits it. %Y takes any digits, so early years are no fit."""
+    moments = pl.Series(dtype=pl.Datetime("us")).clear(len(cells))
+    for pattern in patterns:
+        if moments.null_count() == cells.null_count():
+            break
+        read = _strptime(cells, pattern).dt.replace_time_zone(None)
+        moments = moments.fill_null(read.zip_with((read.dt.year() >= 1000).fill_null(True), moments))
+    return moments
+
+
+def _strptime(cells: pl.Series, pattern: str) -> pl.Series:
+    return cells.str.to_datetime(pattern, time_unit="us", strict=False)
