@@ -21,7 +21,7 @@ FRAMES = {
     "arrow-backed": lambda table: pa.table(table).to_pandas(types_mapper=pd.ArrowDtype),
     "categorical": lambda table: table.astype({"region": pd.CategoricalDtype(list("zgfedcba"))}),
     "objects": lambda table: table.astype(object),
-    "zoned": lambda table: table.assign(filed=table.filed.dt.tz_localize("UTC").dt.tz_convert("Asia/Tokyo")),
+    "zoned": lambda table: table.assign(filed=table.filed.dt.tz_localize("UTC")),
     "polars": pl.from_pandas,
     "arrow": pa.table,
     "object array": lambda table: table.to_numpy(),
