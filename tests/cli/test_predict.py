@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from rarerank import RareClassifier, load
 from rarerank.cli.ranking import Ranks, ScoreSpool
-from rarerank.data.files import delimited
+from rarerank.data.files.settings import SETTINGS
 from rarerank.data.files.writing import write_table
 from rarerank.export import onnx_inputs
 
@@ -30,7 +30,7 @@ def test_ranks_by_parts_equal_a_stable_sort(parts):
     with ScoreSpool(1) as spool:
         for part in parts:
             spool.add(np.array(part, float)[:, None])
-        ranks = Ranks(spool)
+        ranks = Ranks(spool, np.ravel)
     scores = [score for part in parts for score in part]
     order = sorted(range(len(scores)), key=lambda row: -scores[row])
     found = np.concatenate([ranks.of_next(np.array(part, float)) for part in parts])
@@ -62,7 +62,7 @@ def test_another_goal_moves_only_the_flags(rarerank, model, claims, csv):
 
 @pytest.mark.parametrize("suffix", [".csv", ".xlsx"])
 def test_empty_rows_keep_their_place_and_get_no_answer(rarerank, model, claims, csv, monkeypatch, suffix):
-    monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", 1)
+    monkeypatch.setitem(vars(SETTINGS), "block_bytes", 1)
     table = claims(4)
     plain = rarerank("predict", model, csv(table), "--reasons").table
     write_table([pl.concat([table.clear(1), table[:2], table.clear(2), table[2:]])], path := "spaced" + suffix)
@@ -176,3 +176,41 @@ def test_codes_that_a_spreadsheet_stripped_of_zeros_find_their_levels(rarerank, 
     stripped = csv(table.cast({"region": pl.Int64}), "stripped.csv")
     want, got = (rarerank("predict", "codes.model", path).table["probability"] for path in ("table.csv", stripped))
     assert got.to_list() == want.to_list()
+
+
+@pytest.mark.parametrize("note", ["plain", "a,b", "two\nlines", "=1+1", None])
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_copied_lines_equal_parsed_ones(rarerank, model, claims, csv, monkeypatch, note, ending):
+    monkeypatch.setitem(vars(SETTINGS), "block_bytes", 500)
+    table = claims(60).with_columns(note=pl.when(pl.int_range(60) == 50).then(pl.lit(note)).otherwise(pl.lit("x")))
+    table.write_csv("new.csv", line_terminator=ending)
+    copied, parsed = (rarerank("predict", model, "new.csv", *options).table for options in ([], ["--reasons"]))
+    assert copied.equals(parsed[copied.columns]) and copied["note"][50] == ("'=1+1" if note == "=1+1" else note)
+
+
+@pytest.mark.parametrize("per", ["region", "day", "week", "seen:month"])
+def test_top_per_gives_the_best_rows_of_each_queue(rarerank, model, claims, parquet_folder, per):
+    seen = pl.datetime(2024, 1, 1) + pl.duration(hours=pl.int_range(600) * 37 % 1500)
+    folder = parquet_folder(claims(seed=1).with_columns(seen=seen))
+    periods = {"day": "1d", "week": "1w", "seen:month": "1mo"}
+    queue = pl.col("seen").str.to_datetime().dt.truncate(periods[per]) if per in periods else pl.col(per)
+    every = rarerank("predict", model, folder).table.with_columns(pl.col("rank").rank("ordinal").over(queue))
+    best = rarerank("predict", model, folder, "--top", 3, "--per", per).table
+    assert best.rows() == every.filter(pl.col("rank") <= 3).sort(queue, "rank").rows()
+
+
+def test_per_needs_top_and_something_to_divide_by(rarerank, model, claims, csv):
+    path = csv(claims())
+    assert rarerank("predict", model, path, "--per", "region").refuses("--top")
+    assert rarerank("predict", model, path, "--top", 1, "--per", "day").refuses("dates")
+
+
+def test_no_output_replaces_an_input_or_a_table(rarerank, fit, model, claims, csv):
+    path, before = csv(claims()), claims().write_csv()
+    Path("links").mkdir()
+    Path("links/part.csv").symlink_to(path.resolve())
+    assert rarerank("predict", model, "links", "-o", path).refuses("also an input")
+    assert fit(csv(claims(), "other.csv"), "-o", path).refuses("replace a table")
+    assert fit(path, "-o", csv(claims(), "bare")).refuses("replace a table")
+    assert rarerank("export", model, "-o", "model.sql").refuses("ONNX")
+    assert path.read_text() == before

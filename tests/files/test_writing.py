@@ -8,11 +8,11 @@ import polars as pl
 import pytest
 
 from rarerank.data.files.table import open_table
-from rarerank.data.files.writing import inert_text, write_table
+from rarerank.data.files.writing import write_table
 from rarerank.data.inference import Hints, dialect_of
-from rarerank.errors import RareRankError
+from rarerank.errors import RareRankError, RareRankWarning
 
-FRAME = pl.DataFrame({"code": ["00123", "=1+1", "<r>x</r>"], "note": ['a,"b"\nc', None, " é"], "p": [0.25, 1e-9, None]})
+FRAME = pl.DataFrame({"code": ["00123", "-5", "<r>x</r>"], "note": ['a,"b"\nc', None, " é"], "p": [0.25, 1e-9, None]})
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.TSV", "a.csv.gz", "a.jsonl", "a.jsonl.gz", "a.parquet", "a.xlsx"])
@@ -57,9 +57,31 @@ def test_what_parquet_cannot_hold_is_refused(saved, tmp_path, cell):
         write_table(table.raw_parts(), tmp_path / "a.parquet")
 
 
-def test_composed_text_cannot_start_a_formula():
-    text = pl.Series(["=a", " +b", "-c", "@d", "e=f"])
-    assert inert_text(text).to_list() == ["'=a", "' +b", "'-c", "'@d", "e=f"]
+def test_only_cells_that_a_spreadsheet_would_run_change_and_only_in_csv(tmp_path):
+    runs = ["=1+1", " +A1", "-2+3", "@SUM(A1)", "\t=x", "-cmd|' /C calc'!A0"]
+    stays = ["-5", "+1.5e-3", "-1.200,50 €", "-$5", "-5%", "-", "--", "-inf", "e=f", None]
+    frame = pl.DataFrame({"=name": runs + stays}).with_columns(kind=pl.first().cast(pl.Categorical))
+    with pytest.warns(RareRankWarning, match="before 13 cells"):
+        write_table(frame.iter_slices(4), tmp_path / "a.csv")
+    written = pl.read_csv(tmp_path / "a.csv", infer_schema=False)
+    assert written["'=name"].to_list() == written["kind"].to_list() == ["'" + cell for cell in runs] + stays
+    write_table([frame], tmp_path / "a.jsonl")
+    assert pl.read_ndjson(tmp_path / "a.jsonl").rows() == frame.rows()
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.csv.gz", "a.parquet", "a.xlsx"])
+@pytest.mark.filterwarnings("error")
+def test_a_full_disk_gives_one_message_and_no_file(tmp_path, name):
+    resource = pytest.importorskip("resource")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    frame = pl.select(a=pl.int_range(3000).hash())
+    with pytest.raises(RareRankError, match=r"Cannot write.*too large"):
+        try:
+            resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, limits[1]))
+            write_table([frame], tmp_path / name)
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.parquet", "a.xlsx", "a.docx"])

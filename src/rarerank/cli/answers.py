@@ -3,43 +3,26 @@
 import numpy as np
 import polars as pl
 
-from rarerank.data.files.writing import inert_text
-from rarerank.decision.binary import BinaryDecision
-from rarerank.decision.classes import ClassDecision
 from rarerank.model.model import Model
 
 _REASONS = 3
 _VALUE_CHARACTERS = 40
 
 
-def answers(model: Model, scores: np.ndarray, ranks: np.ndarray | None, for_sheets: bool) -> dict[str, pl.Series]:
-    """`for_sheets` says that a spreadsheet could take the written text for a formula."""
-    decision = model.decision
-    if model.held is None:
-        columns = {"score": pl.Series(scores[:, 0])}
-    elif isinstance(decision, BinaryDecision):
-        flagged = decision.levels(scores).astype(bool)
-        columns = {"probability": pl.Series(decision.probability(scores)), "flagged": pl.Series(flagged)}
-    else:
-        labels = pl.Series(model.labels.classes)
-        if for_sheets and labels.dtype == pl.String:  # a label such as -ve or 3+ can run nothing, and stays as it is
-            labels = labels.zip_with(labels.str.contains(r"^[-+]?[\w. ]*$"), inert_text(labels))
-        columns = {"predicted": labels.gather(decision.levels(scores))}
-        for label, probability in zip(model.labels.classes, decision.probabilities(scores).T, strict=True):
-            columns[f"probability_{label}"] = pl.Series(probability)
+def answers(model: Model, scores: np.ndarray, ranks: np.ndarray | None) -> dict[str, pl.Series]:
+    classes = model.labels.classes
+    columns = {name: pl.Series(values) for name, values in model.decision.outputs(scores, classes).items()}
+    if "predicted" in columns:
+        columns["predicted"] = pl.Series(classes).gather(columns["predicted"])
     return columns if ranks is None else columns | {"rank": pl.Series(ranks)}
 
 
-def reasons(model: Model, typed: pl.DataFrame, scores: np.ndarray, for_sheets: bool, jobs: int) -> dict[str, pl.Series]:
+def reasons(model: Model, typed: pl.DataFrame, scores: np.ndarray, jobs: int) -> dict[str, pl.Series]:
     """The reasons in words, and a baseline and shares that add up to each row's log-odds or score."""
     decision, names = model.decision, typed.columns
     shares = model.explain(typed, jobs) if typed.height else np.empty((0, typed.width))
-    baselines = model.baselines
-    if isinstance(decision, BinaryDecision):
-        baselines = decision.log_odds(baselines[None])
-    heads = decision.levels(scores) if isinstance(decision, ClassDecision) else np.zeros(len(scores), np.intp)
-    words = _in_words(typed, shares)
-    columns = {"reasons": inert_text(words) if for_sheets else words, "baseline": pl.Series(baselines[heads])}
+    baselines = decision.explained_baselines(model.baselines)[decision.explained_heads(scores)]
+    columns = {"reasons": _in_words(typed, shares), "baseline": pl.Series(baselines)}
     return columns | {f"share_{names[column]}": pl.Series(shares[:, column]) for column in model.schema.needed}
 
 

@@ -60,9 +60,11 @@ _READING = {
 def with_reading(command: Callable[..., None]) -> Callable[..., None]:
     """Offer each field of `Reading` as an option, and hand them to the command as its argument `reading`."""
     own = [parameter for name, parameter in inspect.signature(command).parameters.items() if name != "reading"]
-    for name, field in inspect.signature(Reading).parameters.items():
+    fields = inspect.signature(Reading).parameters
+    for name, described in _READING.items():
+        field = fields[name]
         kind = list[str] if name == "missing" else field.annotation  # Typer repeats only lists
-        own.append(field.replace(annotation=Annotated[kind, _READING[name]]))
+        own.append(field.replace(annotation=Annotated[kind, described]))
 
     @wraps(command)
     def gathered(**values: Any) -> None:

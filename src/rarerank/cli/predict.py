@@ -4,138 +4,159 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
 
 from rarerank.cli import answers
-from rarerank.cli.options import Reading
 from rarerank.cli.paths import check_outputs
-from rarerank.cli.ranking import Ranks, ScoreSpool
-from rarerank.cli.reading import formats_for, hints_of, open_file, open_model
+from rarerank.cli.ranking import Ranks, ScoreSpool, best_rows
+from rarerank.cli.reading import open_model
+from rarerank.cli.scored_file import ModelInput
 from rarerank.cli.terminal import CONTROLS, end_progress, progress, say
 from rarerank.data.files.names import fold
 from rarerank.data.files.place import Place
-from rarerank.data.files.table import Table
-from rarerank.data.files.writing import output_suffix, write_table
-from rarerank.data.formats import ColumnFormat
-from rarerank.data.inference import dialect_of
+from rarerank.data.files.reading import Reading
+from rarerank.data.files.writing import CSV_SUFFIXES, output_separator, output_suffix, write_lines, write_table
 from rarerank.errors import RareRankError, warn
 from rarerank.metrics.drift import Tally, find_drift
 from rarerank.model.model import Model
-from rarerank.runtime.threads import thread_count
+from rarerank.runtime.threads import ahead, row_chunks, thread_count
 
-Scored = tuple[np.ndarray, Tally]
+Rows = TypeVar("Rows", pl.DataFrame, pl.Series)
 
 
-def predict_file(
-    model_path: str,
-    path: str,
-    reading: Reading,
-    output: str | None,
-    goal: str | None,
-    top: int | None,
-    reasons: bool,
-    jobs: int,
-    on_workers: bool = False,
-) -> None:
-    thread_count(jobs)
+@dataclass(frozen=True)
+class Request:
+    """What to write, as typed."""
+
+    goal: str | None
+    top: int | None
+    per: str | None
+    reasons: bool
+    jobs: int
+    on_workers: bool
+
+
+def predict_file(model_path: str, path: str, reading: Reading, output: str | None, request: Request) -> None:
+    thread_count(request.jobs)
+    if request.per is not None and request.top is None:
+        raise RareRankError("--per says where --top counts its rows, so give both, as in --top 20 --per day.")
     output = None if output in ("-", "/dev/stdout") else output  # or a file behind it would be replaced
-    check_outputs([output], [model_path, path])
-    for_sheets = output is None or output_suffix(Path(output)) in ("", ".csv", ".tsv", ".txt")
-    model = open_model(model_path, goal)
-    if top is not None and len(model.heads) > 1:
+    check_outputs([output], [model_path, path], are_tables=True)
+    suffix = output_suffix(output)
+    model = open_model(model_path, request.goal)
+    if request.top is not None and model.decision.n_heads > 1:
         raise RareRankError("--top needs one ranking, and this model has one for each class. Fit with --positive.")
-    with progress() as stage, ScoreSpool(len(model.heads)) as spool:
-        table = open_file(path, reading)
-        formats = formats_for(model, table, reading)
-        tally = Tally.empty(model)
-        scored = _scored_on_workers(model, table, formats) if on_workers else scored_parts(model, table, formats, jobs)
-        for scores, part_tally in scored:
-            spool.add(scores)
-            tally += part_tally
-            stage(f"Scoring: {spool.n_rows:,} rows")
+    with progress() as stage, ScoreSpool(model.decision.width) as spool:
+        source = ModelInput.open(model, path, reading)
+        queues = None if request.per is None else source.queues(request.per)
+        tally, is_verbatim = source.score(spool, request.jobs, request.on_workers, stage)
         for drift in find_drift(model, tally):
             warn(drift)
-        parts = _Writer(model, table, formats, reasons, for_sheets, jobs).parts(spool, top, stage)
-        if output is None and sys.stdout.isatty():
-            end_progress()
-            parts = map(_without_controls, parts)
-        write_table(parts, output, *dialect_of(table, hints_of(reading)) if for_sheets else ())
-    if output is not None:
-        say(_outcome(model, tally, top, output))
+        writer = _Writer(source, spool, request, stage)
+        best = None if request.top is None else writer.best(request.top, queues)
+        n_written = spool.n_rows if best is None else best.height
+        if suffix == ".xlsx":
+            from rarerank.data.files.workbook_writing import check_sheet_size
 
-
-def scored_parts(model: Model, table: Table, formats: dict[str, ColumnFormat], jobs: int) -> Iterator[Scored]:
-    """One pass over a table, or over one of its pieces."""
-    first_row = table.source.first_row
-    for typed in table.typed_parts(formats):
-        if typed.height:
-            scores = model.scores(typed, jobs, first_row)
-            first_row += len(scores)
-            yield scores, Tally.of(model, typed, scores)
-
-
-def _scored_on_workers(model: Model, table: Table, formats: dict[str, ColumnFormat]) -> Iterator[Scored]:
-    from rarerank.data.sources.workers import map_on_workers
-
-    for parts in map_on_workers(lambda piece: list(scored_parts(model, piece, formats, 1)), table.pieces()):
-        yield from parts
+            check_sheet_size(n_written, len(source.table.columns))
+        writer.write(output, best, is_verbatim)
+    say(_outcome(model, tally, n_written, output))
 
 
 @dataclass(frozen=True)
 class _Writer:
-    model: Model
-    table: Table
-    formats: dict[str, ColumnFormat]
-    reasons: bool
-    for_sheets: bool
-    jobs: int
+    source: ModelInput
+    spool: ScoreSpool
+    request: Request
+    stage: Callable[[str], None]
 
-    def parts(self, spool: ScoreSpool, top: int | None, stage: Callable[[str], None]) -> Iterator[pl.DataFrame]:
-        ranks = Ranks(spool) if len(self.model.heads) == 1 else None
-        spool.seek(0)
-        best: list[pl.DataFrame] = []
-        best_ranks, done = [], 0
-        for raw, typed, place in self._read():
-            scores, done = spool.take(raw.height), done + raw.height
-            if done > spool.n_rows:
+    def best(self, top: int, queues: Callable[[], Iterable[pl.Series]] | None) -> pl.DataFrame:
+        chunks = row_chunks(self.spool.n_rows + 1, 2**20)
+        one_queue = (pl.zeros(rows.stop - rows.start, pl.Int8, eager=True) for rows in chunks)
+        return best_rows(self.spool, self.source.model.decision.priority, top, queues() if queues else one_queue)
+
+    def write(self, output: str | None, best: pl.DataFrame | None, is_verbatim: bool) -> None:
+        suffix, jobs = output_suffix(output), self.request.jobs
+        separator, decimal = self.source.dialect() if suffix in CSV_SUFFIXES else (",", ".")
+        parts = self._every_row() if best is None else self._chosen_rows(best)
+        if output is None and sys.stdout.isatty():
+            end_progress()
+            parts = map(_without_controls, parts)
+        elif is_verbatim and best is None and suffix in CSV_SUFFIXES and self._can_copy(suffix, separator, decimal):
+            added = self._added(np.empty((0, self.spool.width)), np.empty(0))
+            names = [*self.source.table.columns, *self._free_names(added)]
+            return write_lines(names, ahead(self._copied_lines(), jobs), output, separator, decimal)
+        write_table(ahead(parts, jobs), output, separator, decimal)
+
+    def _can_copy(self, suffix: str, separator: str, decimal: str) -> bool:
+        """Lines are copied unparsed if the added cells are all numbers, and need no quotes."""
+        adds_text = self.request.reasons or not self.source.model.labels.is_binary
+        return (
+            output_separator(suffix, separator, decimal) == separator
+            and separator not in f"{decimal}-+"
+            and not adds_text
+        )
+
+    def _copied_lines(self) -> Iterator[pl.DataFrame]:
+        ranks = self._ranks()
+        for lines, scores, _ in self._with_scores((lines, None) for lines in self.source.table.source.lines()):
+            yield pl.DataFrame({"line": lines} | self._added(scores, ranks(scores)))
+
+    def _every_row(self) -> Iterator[pl.DataFrame]:
+        ranks = self._ranks()
+        for raw, scores, place in self._with_scores(self.source.table.whole_parts()):
+            yield place.with_empty_rows(self._answered(raw, place, scores, ranks(scores)))
+
+    def _chosen_rows(self, best: pl.DataFrame) -> Iterator[pl.DataFrame]:
+        order = np.argsort(best["row"].to_numpy())
+        rows, ranks = (column.to_numpy()[order] for column in best)
+        found: list[pl.DataFrame] = []
+        done = 0
+        for raw, scores, place in self._with_scores(self.source.table.whole_parts()):
+            own = slice(*np.searchsorted(rows, [done, done + raw.height]))
+            if len(chosen := rows[own] - done) or not found:
+                found.append(self._answered(raw[chosen], place, scores[chosen], ranks[own]))
+            done += raw.height
+        yield pl.concat(found, how="vertical_relaxed")[np.argsort(order)]
+
+    def _ranks(self) -> Callable[[np.ndarray], np.ndarray | None]:
+        decision = self.source.model.decision
+        return Ranks(self.spool, decision.priority).of_next if decision.n_heads == 1 else lambda _: None
+
+    def _with_scores(self, parts: Iterable[tuple[Rows, Any]]) -> Iterator[tuple[Rows, np.ndarray, Any]]:
+        self.spool.seek(0)
+        done = 0
+        for rows, place in parts:
+            if (done := done + len(rows)) > self.spool.n_rows:
                 break
-            stage(f"Writing: {done:,} of {spool.n_rows:,} rows")
-            own = None if ranks is None else ranks.of_next(scores[:, 0])
-            if top is None or own is None:
-                yield place.with_empty_rows(self._answered(raw, typed, scores, own))
-            elif len(rows := np.flatnonzero(own <= top)) or not best:
-                best.append(self._answered(raw[rows], None if typed is None else typed[rows], scores[rows], own[rows]))
-                best_ranks.append(own[rows])
-        if done != spool.n_rows:
-            raise RareRankError(f"{self.table.name} changed while it was being read.")
-        if best:
-            yield pl.concat(best, how="vertical_relaxed")[np.argsort(np.concatenate(best_ranks))]
+            self.stage(f"Writing: {done:,} of {self.spool.n_rows:,} rows")
+            yield rows, self.spool.take(len(rows)), place
+        if done != self.spool.n_rows:
+            raise RareRankError(f"{self.source.table.name} changed while it was being read.")
 
-    def _read(self) -> Iterable[tuple[pl.DataFrame, pl.DataFrame | None, Place]]:
-        if self.reasons:
-            return self.table.read(self.formats, every_column=True)
-        return ((raw, None, place) for raw, place in self.table.placed_parts())
+    def _added(self, scores: np.ndarray, ranks: np.ndarray | None) -> dict[str, pl.Series]:
+        return answers.answers(self.source.model, scores, ranks)
 
-    def _answered(
-        self, raw: pl.DataFrame, typed: pl.DataFrame | None, scores: np.ndarray, ranks: np.ndarray | None
-    ) -> pl.DataFrame:
-        added = answers.answers(self.model, scores, ranks, self.for_sheets)
-        if typed is not None:
-            added |= answers.reasons(self.model, typed, scores, self.for_sheets, self.jobs)
-        taken = set(map(fold, raw.columns))
-        return raw.hstack([column.alias(_free_name(name, taken)) for name, column in added.items()])
+    def _answered(self, raw: pl.DataFrame, place: Place, scores: np.ndarray, ranks: np.ndarray | None) -> pl.DataFrame:
+        added = self._added(scores, ranks)
+        if self.request.reasons:
+            added |= answers.reasons(self.source.model, self.source.typed(raw, place), scores, self.request.jobs)
+        return raw.hstack(
+            [cells.alias(name) for name, cells in zip(self._free_names(added), added.values(), strict=True)]
+        )
 
-
-def _free_name(name: str, taken: set[str]) -> str:
-    free = name
-    while fold(free) in taken:
-        free = f"rarerank_{free}"
-    if free != name:
-        warn(f"The table already has a column {name!r}. It is kept, and the new one is called {free!r}.")
-    return free
+    def _free_names(self, names: Iterable[str]) -> Iterator[str]:
+        taken = set(map(fold, self.source.table.columns))
+        for name in names:
+            free = name
+            while fold(free) in taken:
+                free = f"rarerank_{free}"
+            if free != name:
+                warn(f"The table already has a column {name!r}. It is kept, and the new one is called {free!r}.")
+            yield free
 
 
 def _without_controls(part: pl.DataFrame) -> pl.DataFrame:
@@ -144,8 +165,10 @@ def _without_controls(part: pl.DataFrame) -> pl.DataFrame:
     return text.rename(lambda name: re.sub(CONTROLS, "\ufffd", name))
 
 
-def _outcome(model: Model, tally: Tally, top: int | None, output: str) -> str:
-    written = f"Wrote {f'the best {top:,} of ' if top and top < tally.n_rows else ''}{tally.n_rows:,} rows to {output}"
-    if not model.labels.is_binary or model.held is None or not tally.n_rows:
+def _outcome(model: Model, tally: Tally, n_written: int, output: str | None) -> str:
+    some = f"the best {n_written:,} of " if n_written < tally.n_rows else ""
+    written = f"Wrote {some}{tally.n_rows:,} rows to {output or 'standard output'}"
+    if not model.labels.is_binary or not model.decision.decides or not tally.n_rows:
         return written
-    return f"{written} ({tally.decisions[1]:,} flagged, {tally.decisions[1] / tally.n_rows:.1%})"
+    flagged = f"{tally.decisions[1]:,} flagged, {tally.decisions[1] / tally.n_rows:.1%}"
+    return f"{written} ({flagged}). The probability is that of the label {model.labels.answers[1]!r}."

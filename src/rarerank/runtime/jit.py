@@ -1,19 +1,39 @@
 """The one place that sets Numba's options."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numba
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 Kernel = Callable[..., Any]
 
 
+class _Cache(FunctionCache):
+    """Numba's cache of machine code, but one that is damaged or has no room costs only the time to compile."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            # Numba's own method first loads the whole compiler, and SciPy. Kernels of arrays need only its allocator.
+            rtsys.initialize(context)
+            return self._load_overload(signature, context)
+        except Exception:  # unpickling can raise anything
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(signature, compiled)
+
+
 def _compile(function: Kernel, **options: Any) -> Kernel:
-    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    try:
-        return numba.njit(cache=True, **options)(function)
-    except RuntimeError:  # no cache folder is writable
-        return numba.njit(**options)(function)
+    compiled: Any = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    with suppress(RuntimeError, OSError):  # no cache folder is writable
+        compiled._cache = _Cache(function)
+    return compiled
 
 
 def kernel(function: Kernel) -> Kernel:

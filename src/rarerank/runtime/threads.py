@@ -80,6 +80,19 @@ class Threads:
         return self._pool
 
 
+def ahead(items: Iterable[Item], n_jobs: int | None) -> Iterator[Item]:
+    """The items, each made in another thread while the caller works on the one before."""
+    if thread_count(n_jobs) == 1:
+        yield from items
+        return
+    boxed = ([item] for item in items)
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, boxed, [])
+        while box := coming.result():
+            coming = pool.submit(next, boxed, [])
+            yield box.pop()
+
+
 def parallel_map(task: Callable[[Item], Result], items: Iterable[Item], n_jobs: int | None) -> list[Result]:
     with Threads(n_jobs) as threads:
         return threads.map(task, items)

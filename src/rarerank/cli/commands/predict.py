@@ -20,12 +20,16 @@ def predict(
     ] = None,
     goal: shared.OtherGoal = None,
     top: Annotated[int | None, typer.Option(min=1, metavar="N", help="Only the N best rows, best first.")] = None,
+    per: Annotated[
+        str | None,
+        option("Take the --top rows of each day, week or month, or of each value of a column.", "PERIOD|COLUMN"),
+    ] = None,
     reasons: Annotated[bool, option("Add each column's share of the score.", None, "--reasons")] = False,
     jobs: shared.Jobs = -1,
     scheduler: shared.Scheduler = None,
 ) -> None:
     """Write a table's rows with their probability, flag and rank."""
-    from rarerank.cli.predict import predict_file
+    from rarerank.cli.predict import Request, predict_file
 
     with shared.cluster(scheduler):
-        predict_file(model, file, reading, output, goal, top, reasons, jobs, on_workers=scheduler is not None)
+        predict_file(model, file, reading, output, Request(goal, top, per, reasons, jobs, scheduler is not None))

@@ -1,108 +1,136 @@
-"""CSV and its relatives. Polars parses the regular blocks; Python's csv module takes the rest and names faults."""
+"""CSV and its relatives.
+
+Polars parses a block in which each line is one whole row. Python's csv module parses any other, because Polars and
+Arrow both refuse some ordinary quoting, and both let some faults through: a short row, or a quote left open.
+"""
 
 import csv
 import io
-import re
-from collections.abc import Iterable, Iterator
-from itertools import chain, islice
-from typing import IO
+from collections.abc import Collection, Iterator
+from itertools import chain
 
+import numpy as np
 import polars as pl
 
-from rarerank.data.files.layout import HEAD_ROWS, find_header
-from rarerank.data.files.names import header_names
-from rarerank.data.files.source import File, Source, text_blocks
+from rarerank.data.files.dialect import find_dialect
+from rarerank.data.files.footers import data_rows, footer_advice
+from rarerank.data.files.headers import find_header
+from rarerank.data.files.place import Place
+from rarerank.data.files.reading import Reading
+from rarerank.data.files.settings import SETTINGS
+from rarerank.data.files.source import File, Parts, Source
 from rarerank.errors import RareRankError
-
-BLOCK_CHARACTERS = 8 * 2**20
-MAX_CELL_CHARACTERS = 2**22
-_SEPARATORS = [",", ";", "\t", "|"]
 
 
 class Delimited(Source):
     separator: str
-    is_grid = True
 
-    def __init__(self, file: File, separator: str | None, header_row: int | None) -> None:
-        self.file = file
-        with file.text(newline="") as stream:
-            head = list(islice(iter(lambda: stream.readline(MAX_CELL_CHARACTERS), ""), HEAD_ROWS + (header_row or 0)))
-        self.separator = separator or _detect_separator(head[(header_row or 1) - 1 :])
+    def __init__(self, file: File, reading: Reading) -> None:
+        self.file, self._footer_lines = file, reading.skip_footer
+        above = max(0, (reading.header_row or 0) - 1)
+        lines: list[str] = []
+        for block in file.blocks(SETTINGS.head_bytes):
+            lines += map(file.decoded, block.splitlines(keepends=True))
+            if len(lines) > above + reading.skip_rows + SETTINGS.evidence_rows:
+                break
+        self._dialect = find_dialect(lines[above:], reading.separator)
+        self.separator = self._dialect.separator
         self.usual_decimal = "." if self.separator == "," else ""
-        self._spaced_quotes = re.search(re.escape(self.separator) + r' +"[^"]', "".join(head)) is not None
-        csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
-        with file.reading(csv.Error):
-            reader = csv.reader(head, delimiter=self.separator, skipinitialspace=self._spaced_quotes)
-            rows = [(row, reader.line_num) for row in reader]
-        header, self._header_lines = rows[find_header([row for row, _ in rows], file.name, header_row)]
-        self.columns = header_names(header, file.name)
+        rows = list(self._dialect.first_rows(lines, above + reading.skip_rows + SETTINGS.head_rows))
+        self.columns, first = find_header([row for row, _ in rows], file.name, reading)
+        self._header_lines = rows[first - 1][1] if first else 0
+        self._header_bytes = len("".join(lines[: self._header_lines]).encode())
 
-    def parts(self, columns: list[str]) -> Iterator[pl.DataFrame]:
-        with self.file.text(newline="") as stream:
-            line = sum(1 for _ in islice(stream, self._header_lines))
-            for block in text_blocks(stream, BLOCK_CHARACTERS):
-                part, lines = self._parse_regular(block), block.count("\n")
-                if part is None:
-                    part, lines = self._parse_by_record(block, stream, line)
-                line += lines
-                yield part[columns]
+    def parts(self, columns: list[str], numbers: Collection[str]) -> Parts:
+        return data_rows(self._parts, numbers)
 
-    def _parse_regular(self, block: str) -> pl.DataFrame | None:
-        """None unless every quote is in place and every row is whole: Polars pads a short row without a word."""
-        quoted = '"' in block
-        if "\r" in block and block.count("\r") != block.count("\r\n"):
+    def lines(self) -> Iterator[pl.Series]:
+        for block, _ in self._blocks():
+            yield pl.read_csv(b"line\n" + block, separator="\0", quote_char=None, infer_schema=False).to_series()
+
+    def _blocks(self) -> Iterator[tuple[bytes, bool]]:
+        """The text between the header and the footer, and whether each block is the last."""
+        header, held = self._header_bytes, b""
+        for block in self.file.blocks(SETTINGS.block_bytes):
+            block, header = block[header:], max(0, header - len(block))
+            # A short block may hold only a part of the footer, so it stays with the one before.
+            if held and 2 * len(block) > SETTINGS.block_bytes:
+                yield held, False
+                held = b""
+            held += block
+        for _ in range(self._footer_lines):
+            held = held.rstrip(f"{self.separator} \r\n".encode())
+            held = held[: max(held.rfind(b"\n"), held.rfind(b"\r")) + 1]
+        if held := held.rstrip(b"\r\n") if len(self.columns) > 1 else held:
+            yield held, True
+
+    def _parts(self, numbers: Collection[str]) -> Parts:
+        line, row, unfinished = self._header_lines, 0, b""
+        for block, is_last in self._blocks():
+            block, unfinished = unfinished + block, b""
+            part = self._by_line(block, numbers)
+            if part is None and numbers:
+                part = self._by_line(block, ())
+            if part is not None:
+                line += part.height
+                yield part, Place.of(self.file.name, row, part.height, is_last=is_last, is_verbatim=True)
+            else:
+                lines = io.StringIO(self.file.decoded(block), newline="").readlines()
+                part, used = self._by_record(lines, line, is_last)
+                line, unfinished = line + used, "".join(lines[used:]).encode()
+                yield part, Place.of(self.file.name, row, part.height, is_last=is_last)
+            row += part.height
+
+    def _by_line(self, block: bytes, numbers: Collection[str]) -> pl.DataFrame | None:
+        if (
+            self._dialect.is_padded
+            or b"\0" in block
+            or (b"\r" in block and _count(block, "\r") != block.count(b"\r\n"))
+        ):
             return None
-        if quoted:
-            mark = f"\\x{ord(self.separator):02x}"
-            cell = f'(?:"(?:[^"]|"")*"|[^"\\n{mark}]*)'
-            if not pl.Series([block]).str.contains(f"^{cell}(?:(?:{mark}|\\r?\\n){cell})*$").item():
-                return None
-        schema = dict.fromkeys(self.columns, pl.String)
+        schema = {name: pl.Float64 if name in numbers else pl.String for name in self.columns}
         try:
-            # The header of our own keeps Polars from taking the first cell's bytes for a BOM or a compression mark.
-            header = self.separator.join(map(str, range(len(schema))))
-            text = f"{header}\n{block}".encode()
-            part = pl.read_csv(text, separator=self.separator, infer_schema=False, null_values="")
+            # An empty first line keeps Polars from taking the first cell for a BOM or a mark of compression.
+            part = pl.read_csv(
+                b"\n" + block, has_header=False, skip_lines=1, separator=self.separator, schema=schema, null_values=""
+            )
         except pl.exceptions.PolarsError:
             return None
-        inside = sum(cells.str.count_matches(self.separator, literal=True).sum() for cells in part) if quoted else 0
-        part.columns = self.columns
-        return part if block.count(self.separator) - inside == part.height * (part.width - 1) else None
+        if part.height != _count(block, "\n") + (not block.endswith(b"\n")):
+            return None
+        if not part.to_series(-1).has_nulls():  # Polars pads a short row with nulls
+            return part
+        text = (cells for cells in part if cells.dtype == pl.String and b'"' in block)
+        quoted = sum(cells.str.count_matches(self.separator, literal=True).sum() for cells in text)
+        return part if _count(block, self.separator) - quoted == part.height * (part.width - 1) else None
 
-    def _parse_by_record(self, block: str, rest: IO[str], lines_before: int) -> tuple[pl.DataFrame, int]:
-        """The block's rows, reading on into `rest` to finish a quoted cell, and the number of lines used."""
-        lines, width = io.StringIO(block, newline="").readlines(), len(self.columns)
-        csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
-        reader = csv.reader(
-            chain(lines, iter(rest.readline, "")),
-            delimiter=self.separator,
-            skipinitialspace=self._spaced_quotes,
-            strict=True,
-        )
-        rows = []
-        while reader.line_num < len(lines):
-            place = f"Line {lines_before + reader.line_num + 1} of {self.file.name}"
+    def _by_record(self, lines: list[str], lines_before: int, is_last: bool) -> tuple[pl.DataFrame, int]:
+        """The rows, and how many lines they take. The others start a quoted cell that ends in a later block."""
+        reader, width, rows, used = self._dialect.reader(chain(lines, [""]), strict=True), len(self.columns), [], 0
+        while used < len(lines):
             try:
                 row = next(reader) or [""]  # in a table of one column, an empty line is an empty cell
             except csv.Error as error:
-                raise RareRankError(f"{place} has a quote that is not closed properly ({error}).") from error
-            if len(row) >= width and not _any_filled(row[width:]):
+                if reader.line_num > len(lines) and not is_last:
+                    break
+                raise self._fault(lines_before + used, f"a quote that is not closed properly ({error}).") from error
+            if len(row) >= width and not "".join(row[width:]).strip():
                 rows.append([cell or None for cell in row[:width]])
-            elif _any_filled(row):
-                raise RareRankError(
-                    f"{place} has {len(row)} cells, but the header has {width}: {self.separator.join(row)[:80]!r}. "
-                    "Mend or delete that line, or set --separator or --header-row."
+            elif "".join(row).strip():
+                left = sum(bool(line.strip(f"{self.separator} \r\n")) for line in lines[used:])
+                advice = footer_advice(left + self._footer_lines) if is_last and left <= SETTINGS.footer_rows else ""
+                raise self._fault(
+                    lines_before + used,
+                    f"{len(row)} cells, but the header has {width}: {self.separator.join(row)[:80]!r}. "
+                    f"Mend or delete that line, or set --separator or --header-row. {advice}".rstrip(),
                 )
-        return pl.DataFrame(rows, dict.fromkeys(self.columns, pl.String), orient="row"), reader.line_num
+            used = reader.line_num
+        return pl.DataFrame(rows, dict.fromkeys(self.columns, pl.String), orient="row"), used
+
+    def _fault(self, lines_before: int, fault: str) -> RareRankError:
+        return RareRankError(f"Line {lines_before + 1} of {self.file.name} has {fault}")
 
 
-def _any_filled(cells: Iterable[str]) -> bool:
-    return any(cell.strip() for cell in cells)
-
-
-def _detect_separator(lines: list[str]) -> str:
-    from clevercsv import Detector
-
-    sample = "".join(line[:500].rstrip("\r\n") + "\n" for line in lines).replace("\0", "")  # it cannot take a NUL
-    dialect = Detector().detect(sample, delimiters=_SEPARATORS)
-    return (dialect and dialect.delimiter) or ","  # a table of one column shows none
+def _count(block: bytes, mark: str) -> int:
+    """Faster than `bytes.count`, and other threads can run meanwhile."""
+    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(mark)))

@@ -1,15 +1,14 @@
-"""JSON Lines: one object a line."""
+"""JSON Lines, with one object a line, and JSON arrays of objects."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import polars as pl
 
 from rarerank.data.files.names import header_names
-from rarerank.data.files.source import File, Source, text_blocks
+from rarerank.data.files.settings import SETTINGS
+from rarerank.data.files.source import File, InMemory, Parts, Source
 from rarerank.errors import RareRankError
-
-BLOCK_CHARACTERS = 4 * 2**20
 
 
 class JsonLines(Source):
@@ -31,17 +30,17 @@ class JsonLines(Source):
             raise RareRankError(f"{file.name} is empty.")
         self.columns, self._schema = union.columns, union.schema
 
-    def parts(self, columns: list[str]) -> Iterator[pl.DataFrame]:
+    def parts(self, columns: list[str], numbers: Collection[str]) -> Parts:
         with self.file.reading(pl.exceptions.PolarsError):
-            yield from (part[columns] for part in self._blocks(self._schema))
+            yield from self.placed(self._blocks(self._schema))
 
     def _blocks(self, schema: pl.Schema | None) -> Iterator[pl.DataFrame]:
         line = 1
-        with self.file.text() as stream:
-            for block in text_blocks(stream, BLOCK_CHARACTERS):
-                if block.strip():
-                    yield self._parse(block, line, schema)
-                line += block.count("\n")
+        for block in map(self.file.decoded, self.file.blocks(SETTINGS.block_bytes // 2)):
+            block = block.replace("\r\n", "\n").replace("\r", "\n")
+            if block.strip():
+                yield self._parse(block, line, schema)
+            line += block.count("\n")
 
     def _parse(self, block: str, first_line: int, schema: pl.Schema | None) -> pl.DataFrame:
         lines = pl.Series([block]).str.split("\n")[0].str.strip_chars()
@@ -52,11 +51,11 @@ class JsonLines(Source):
             pass
         # Python's parser finds the faulty line, and accepts the NaN that Python programs write.
         records = [self._record(line, number) for number, line in enumerate(lines, first_line) if line]
-        return pl.read_ndjson("\n".join(map(json.dumps, records)).encode(), schema=schema, infer_schema_length=None)
+        return _frame(records, schema)
 
     def _record(self, line: str, number: int) -> dict[str, object]:
         try:
-            record = json.loads(line, parse_constant=lambda word: None if word == "NaN" else word)
+            record = _loads(line)
         except (ValueError, RecursionError):
             record = None
         if not isinstance(record, dict):
@@ -65,3 +64,24 @@ class JsonLines(Source):
                 "JSON Lines holds one whole object on each line."
             )
         return record
+
+
+class JsonArray(InMemory):
+    usual_decimal = "."
+
+    def __init__(self, file: File) -> None:
+        self.file = file
+        with file.reading(ValueError, RecursionError, pl.exceptions.PolarsError):
+            records = _loads(file.text())
+            if not (isinstance(records, list) and records and all(isinstance(one, dict) for one in records)):
+                raise RareRankError(f"{file.name} is not an array of objects, one for each row.")
+            self.frame = _frame(records, None)
+        self.columns = header_names(self.frame.columns, file.name)
+
+
+def _loads(text: str) -> object:
+    return json.loads(text, parse_constant=lambda word: None if word == "NaN" else word)
+
+
+def _frame(records: list[dict[str, object]], schema: pl.Schema | None) -> pl.DataFrame:
+    return pl.read_ndjson("\n".join(map(json.dumps, records)).encode(), schema=schema, infer_schema_length=None)

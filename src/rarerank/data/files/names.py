@@ -6,9 +6,8 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
+from rarerank.data.files.settings import SETTINGS
 from rarerank.errors import RareRankError, listing
-
-MAX_COLUMNS = 20_000
 
 
 def fold(text: str) -> str:
@@ -16,8 +15,8 @@ def fold(text: str) -> str:
 
 
 def header_names(cells: Sequence[str], file: str) -> list[str]:
-    if len(cells) > MAX_COLUMNS:
-        raise RareRankError(f"{file} has {len(cells):,} columns, and the limit is {MAX_COLUMNS:,}.")
+    if len(cells) > SETTINGS.max_columns:
+        raise RareRankError(f"{file} has {len(cells):,} columns, and the limit is {SETTINGS.max_columns:,}.")
     names = [cell if cell.strip() else f"column_{position}" for position, cell in enumerate(cells, 1)]
     if repeated := [name for name, count in Counter(name.strip() for name in names).items() if count > 1]:
         raise RareRankError(f"{file} has more than one column named {listing(repeated)}. Give each its own name.")
@@ -36,10 +35,26 @@ def find_column(name: str, columns: Sequence[str], file: str = "the table") -> s
         return matches[0]
     if matches:
         raise RareRankError(f"The name {name!r} fits several columns of {file}: {listing(matches)}. Spell it exactly.")
-    by_folded = {fold(column): column for column in columns}
-    close = [by_folded[folded] for folded in difflib.get_close_matches(fold(name), by_folded)]
-    advice = f"Closest: {listing(close)}." if close else f"Its columns are {listing(columns, 20)}."
+    close = _closest(name, columns)
+    advice = f"Closest: {listing(close)}." if close else listed_columns(columns)
     raise RareRankError(f"There is no column {name!r} in {file}. {advice}")
+
+
+def listed_columns(columns: Sequence[str]) -> str:
+    """A sentence that shows both ends of a long list, since the label often comes last."""
+    if len(columns) == 1:
+        return f"Its only column is {columns[0][:80]!r}. If it should have more, set --separator."
+    if len(columns) <= 20:
+        return f"Its columns are {listing(columns, 20)}."
+    return f"Its columns are {listing(columns, 12)}, {listing(columns[-8:])}."
+
+
+def _closest(name: str, columns: Sequence[str]) -> list[str]:
+    """Names that are spelt nearly alike, or that share a word."""
+    by_folded = {fold(column): column for column in columns}
+    words = re.findall(r"[^\W\d_]{4,}", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+    sharing = [folded for folded in by_folded if any(word in folded for word in words)]
+    return [by_folded[one] for one in dict.fromkeys([*difflib.get_close_matches(fold(name), by_folded), *sharing])]
 
 
 def find_columns(names: Sequence[str], columns: Sequence[str], file: str) -> dict[str, str]:

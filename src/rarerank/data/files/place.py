@@ -1,6 +1,7 @@
 """Where a part of a table lies in its file."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import polars as pl
 
@@ -12,6 +13,12 @@ class Place:
     file: str
     rows_before: int
     filled: pl.Series  # for each row that the part spans, whether it is in the part
+    is_last: bool = False  # known only where a footer could follow
+    is_verbatim: bool = False  # each line of the text was one whole row, so the lines can be copied as they are
+
+    @classmethod
+    def of(cls, file: str, rows_before: int, n_rows: int, **facts: bool) -> Self:
+        return cls(file, rows_before, pl.repeat(True, n_rows, eager=True), **facts)
 
     @property
     def rows(self) -> pl.Series:

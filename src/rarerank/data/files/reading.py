@@ -21,6 +21,7 @@ class Reading:
     missing: tuple[str, ...] = ()
     decimal: str | None = None
     date_format: str | None = None
+    checksum: int = 0  # no option: it lets a model know the very file whose rows were skipped
 
     def __post_init__(self) -> None:
         try:

@@ -1,11 +1,11 @@
 """A table in a file, in a folder of files or on standard input."""
 
 import atexit
-import codecs
-import re
 import shutil
 import sys
 import tempfile
+import zlib
+from collections import deque
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
@@ -13,26 +13,19 @@ from itertools import chain
 from os import PathLike
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 
 import polars as pl
 
-from rarerank.data.files.delimited import Delimited
-from rarerank.data.files.in_memory import Arff, Workbook
-from rarerank.data.files.json_lines import JsonLines
-from rarerank.data.files.layout import data_rows
-from rarerank.data.files.names import find_column, find_columns
-from rarerank.data.files.parquet import Parquet
+from rarerank.data.files.detection import open_source
+from rarerank.data.files.folders import folder_files, partition_of
+from rarerank.data.files.names import find_column, find_columns, listed_columns
 from rarerank.data.files.place import Place
 from rarerank.data.files.reading import Reading
-from rarerank.data.files.source import File, Source
+from rarerank.data.files.source import File, Parts, Source
 from rarerank.data.formats import ColumnFormat, read_columns
 from rarerank.data.label_column import LabelColumn
-from rarerank.errors import RareRankError, listing
+from rarerank.errors import RareRankError, listing, warn
 from rarerank.runtime.files import scratch_files
-
-_FOLDER_SUFFIXES = {".parquet", ".pq", ".csv", ".tsv", ".jsonl", ".ndjson"}
-_WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 @dataclass(frozen=True)
@@ -46,17 +39,15 @@ class Member:
     def columns(self) -> list[str]:
         return [*self.source.columns, *self.partition]
 
-    def parts(self, columns: Sequence[str]) -> Iterator[tuple[pl.DataFrame, Place]]:
+    def parts(self, columns: Sequence[str], numbers: Collection[str]) -> Parts:
         own = find_columns(columns, self.columns, self.source.file.name)
         stored = [column for column in own.values() if column not in self.partition] or self.source.columns[:1]
-        source = self.source
-        parts = data_rows(source.placed_parts(source.columns)) if source.is_grid else source.placed_parts(stored)
-        for part, place in parts:
+        for part, place in self.source.parts(stored, {own[name] for name in numbers if name in own}):
             if self.partition:
                 part = part.with_columns(pl.lit(value, pl.String).alias(key) for key, value in self.partition.items())
-            part = part[list(own.values())]
-            part.columns = list(own)
-            yield part, place
+            if part.columns != list(own.values()):
+                part = part[list(own.values())]
+            yield part.rename(dict(zip(own.values(), own, strict=True))) if part.columns != list(own) else part, place
 
 
 @dataclass(frozen=True)
@@ -66,6 +57,7 @@ class Table:
     name: str
     columns: list[str]
     members: list[Member]
+    reading: Reading = field(default_factory=Reading)
 
     @property
     def source(self) -> Source:
@@ -75,6 +67,20 @@ class Table:
     def find(self, name: str) -> str:
         return find_column(name, self.columns, self.name)
 
+    def find_label(self, name: str | None) -> str:
+        """As `find`, but a refusal also names the columns that look like labels."""
+        try:
+            if name is None:
+                raise RareRankError(
+                    f"Name the column of labels in {self.name} with --target. {listed_columns(self.columns)}"
+                )
+            return self.find(name)
+        except RareRankError as error:
+            likely = [cells.name for cells in next(self.raw_parts()) if _has_two_values(cells)]
+            if not likely:
+                raise
+            raise RareRankError(f"{error} These hold two values, as labels do: {listing(likely[::-1])}.") from None
+
     def pieces(self) -> list["Table"]:
         """Picklable tables that together hold the rows in order, and that can be read independently."""
         return [
@@ -83,18 +89,22 @@ class Table:
             for piece in member.source.pieces()
         ]
 
-    def placed_parts(
-        self, columns: Sequence[str] | None = None, numbers: Collection[str] = ()
-    ) -> Iterator[tuple[pl.DataFrame, Place]]:
+    def placed_parts(self, columns: Sequence[str] | None = None, numbers: Collection[str] = ()) -> Parts:
         """Raw parts, and where each starts. A table without rows gives one empty part.
 
         A column among `numbers` may come as floats, in those parts where each of its cells is a plain number or empty.
         """
         columns = columns or self.columns
-        parts = chain.from_iterable(member.parts(columns) for member in self.members)
-        nowhere = Place(self.name, 0, pl.Series(dtype=pl.Boolean))
+        parts = chain.from_iterable(member.parts(columns, numbers) for member in self.members)
+        nowhere = Place.of(self.name, 0, 0)
         yield next(parts, (pl.DataFrame(schema=dict.fromkeys(columns, pl.String)), nowhere))
         yield from parts
+
+    def whole_parts(self) -> Parts:
+        """With any stored index too, which is no column to learn from but lets a user join the answers back."""
+        index = [name for name in self.source.columns if name not in self.columns]
+        index = [name for name in index if all(name in member.columns for member in self.members)]
+        return self.placed_parts([*self.columns, *index])
 
     def raw_parts(self, columns: Sequence[str] | None = None) -> Iterator[pl.DataFrame]:
         """The cells as stored. Those of a text format are the strings in the file, or null where empty."""
@@ -128,57 +138,73 @@ class Table:
 
 def open_table(path: str | PathLike[str], reading: Reading | None = None, **options: Any) -> Table:
     """Open a file, a folder or "-" (standard input). `options` are fields of `reading`."""
-    reading = replace(reading or Reading(), **options)
-
-    def open_file(location: Path, name: str) -> Source:
-        file = File(location.absolute(), name, reading.encoding)
-        return _open_source(file, reading.separator, reading.sheet, reading.header_row)
-
-    if not str(path):  # such as an unset shell variable, which Path takes for the current folder
-        raise RareRankError("The table's name is empty.")
-    root, name = Path(path), "standard input" if str(path) == "-" else str(path)
-    if str(path) == "-" or root.is_fifo():
-        members = [Member(open_file(_spool(root, name), name))]
-    elif root.is_dir():
-        members = [_in_folder(open_file(file, str(file)), file.relative_to(root)) for file in _folder_files(root)]
-    else:
-        members = [Member(open_file(root, name))]
-    first = members[0]
-    for member in members[1:]:
-        find_columns(first.columns, member.columns, member.source.file.name)
-        find_columns(member.columns, first.columns, first.source.file.name)
-    return Table(name, first.columns, members)
+    return _open(*_located(path), replace(reading or Reading(), **options))
 
 
 def open_like(path: str | PathLike[str], reading: Reading, remembered: Reading, columns: Sequence[str]) -> Table:
-    """Open a table for a model that needs `columns`, and whose training file was read as `remembered`."""
-    return open_table(path, reading)
+    """Open a table for a model that needs `columns`, and whose training file was read as `remembered`.
+
+    Today's file may be cleaner than that one, and skipping its rows would lose data. So the remembered options
+    serve only a file that cannot be read without them.
+    """
+    root, name = _located(path)
+    layout = ("encoding", "separator", "sheet", "header_row", "skip_rows", "skip_footer")
+    unsaid = {key: getattr(remembered, key) for key in layout if getattr(reading, key) == getattr(Reading(), key)}
+    if (as_before := replace(reading, **unsaid)) == reading:
+        return _open(root, name, reading, columns)
+    if remembered.checksum and remembered.checksum == _checksum(root):
+        return _open(root, name, as_before, columns)
+    failures = []
+    without_footer = replace(as_before, skip_footer=reading.skip_footer)
+    for attempt in dict.fromkeys([replace(reading, sheet=as_before.sheet), reading, without_footer, as_before]):
+        try:
+            table = _open(root, name, attempt, columns)
+            find_columns(columns, table.columns, name)
+            deque(table.raw_parts(), maxlen=0)
+        except RareRankError as error:
+            failures += [error] * (attempt == reading)
+            continue
+        for key in ("skip_rows", "skip_footer"):
+            if count := getattr(as_before, key) - getattr(attempt, key) or unsaid.get(key):
+                verb = "is" if getattr(attempt, key) else "is not"
+                warn(f"The training file was read with --{key.replace('_', '-')} {count}, and {name} {verb}.")
+        return table
+    raise failures[0]
 
 
-def format_suffix(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix
+def _checksum(root: Path) -> int:
+    if not root.is_file():
+        return 0
+    with root.open("rb") as stream:
+        return zlib.crc32(stream.read(2**16), root.stat().st_size % 2**32)
 
 
-def _open_source(file: File, separator: str | None, sheet: str | None, header_row: int | None) -> Source:
-    """The content decides the format, since standard input has no name."""
-    with file.binary() as stream:
-        start = stream.read(2**16)
-    suffix = format_suffix(file.path)
-    if not start:
-        raise RareRankError(f"{file.name} is empty.")
-    if start.startswith(b"PAR1\x15") or suffix in (".parquet", ".pq"):
-        return Parquet(file)
-    if start.startswith(_WORKBOOK_MARKS) or suffix == ".xlsx":
-        return Workbook(file, sheet, header_row)
-    if sheet is not None:
-        raise RareRankError(f"--sheet is for workbooks, and {file.name} is not one.")
-    lines = (line.strip().lower() for line in start.removeprefix(codecs.BOM_UTF8).splitlines())
-    opening = next((line for line in lines if line and not line.startswith(b"%")), b"")
-    if opening.startswith(b"@relation") or suffix == ".arff":
-        return Arff(file)
-    if opening.startswith(b"{") or suffix in (".jsonl", ".ndjson", ".json"):
-        return JsonLines(file)
-    return Delimited(file, separator or ("\t" if suffix == ".tsv" else None), header_row)
+def _located(path: str | PathLike[str]) -> tuple[Path, str]:
+    """Where the table can be read again and again, and what messages call it."""
+    if not str(path):  # such as an unset shell variable, which Path takes for the current folder
+        raise RareRankError("The table's name is empty.")
+    root, name = Path(path), "standard input" if str(path) == "-" else str(path)
+    return _spool(root, name) if str(path) == "-" or root.is_fifo() else root, name
+
+
+def _open(root: Path, name: str, reading: Reading, expected: Sequence[str] = ()) -> Table:
+    def member(path: Path, name: str) -> Member:
+        source = open_source(File(path.absolute(), name, reading.encoding), reading, expected)
+        partition = partition_of(path.relative_to(root))
+        return Member(source, {key: value for key, value in partition.items() if key not in source.columns})
+
+    def columns_of(member: Member) -> list[str]:
+        return [name for name in member.columns if name not in member.source.index_columns or name in expected]
+
+    first, *others = [member(file, str(file)) for file in folder_files(root)] if root.is_dir() else [member(root, name)]
+    for other in others:
+        if type(other.source) is not type(first.source):
+            names = f"{first.source.file.name} and {other.source.file.name}"
+            raise RareRankError(f"{names} are in different formats. Keep one kind of file in the folder.")
+        find_columns(columns_of(first), other.columns, other.source.file.name)
+        find_columns(columns_of(other), first.columns, first.source.file.name)
+    checksum = _checksum(root) if reading.skip_rows or reading.skip_footer else 0
+    return Table(name, columns_of(first), [first, *others], replace(reading, checksum=checksum))
 
 
 def _spool(pipe: Path, name: str) -> Path:
@@ -191,23 +217,5 @@ def _spool(pipe: Path, name: str) -> Path:
     return Path(copy.name)
 
 
-def _folder_files(folder: Path) -> list[Path]:
-    """The tables at any depth, with part.2 before part.10. Names that start with . or _ hold writers' notes."""
-    files = [
-        file
-        for file in folder.rglob("*")
-        if file.is_file()
-        and format_suffix(file) in _FOLDER_SUFFIXES
-        and not any(step.startswith((".", "_")) for step in file.relative_to(folder).parts)
-    ]
-    if not files:
-        raise RareRankError(f"The folder {folder} holds no Parquet, CSV, TSV or JSON Lines files.")
-    if len(suffixes := sorted({format_suffix(file) for file in files})) > 1:
-        raise RareRankError(f"The folder {folder} mixes {listing(suffixes)} files. Keep one kind in it.")
-    return sorted(files, key=lambda file: re.sub(r"\d+", lambda digits: digits[0].zfill(20), file.as_posix()))
-
-
-def _in_folder(source: Source, path: Path) -> Member:
-    pairs = (map(unquote, step.split("=", 1)) for step in path.parent.parts if "=" in step)
-    partition = {key: None if value == "__HIVE_DEFAULT_PARTITION__" else value for key, value in pairs}
-    return Member(source, {key: value for key, value in partition.items() if key not in source.columns})
+def _has_two_values(cells: pl.Series) -> bool:
+    return not cells.dtype.is_nested() and cells.drop_nulls().n_unique() == 2

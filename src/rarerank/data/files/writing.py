@@ -1,51 +1,62 @@
 """Write a table part by part, in the format that the file's name asks for."""
 
 import gzip
+import io
 import json
 import os
 import sys
-from collections.abc import Iterable
-from datetime import date, datetime
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import IO, Any
 
 import polars as pl
 
-from rarerank.data.files.table import format_suffix
-from rarerank.errors import RareRankError
+from rarerank.data.files.formulas import made_inert
+from rarerank.data.files.suffixes import format_suffix
+from rarerank.errors import RareRankError, warn
 from rarerank.runtime.files import atomic_path
 
-SHEET_ROWS, SHEET_COLUMNS, CELL_CHARACTERS = 1_048_575, 16_384, 32_767
-_TEXT_SUFFIXES = ("", ".csv", ".txt", ".tsv", ".jsonl", ".ndjson")
-_ROWS_AT_ONCE = 20_000
+Destination = str | os.PathLike[str] | None  # None is standard output
+CSV_SUFFIXES = ("", ".csv", ".txt", ".tsv")
+_TEXT_SUFFIXES = (*CSV_SUFFIXES, ".jsonl", ".ndjson")
 
 
 def write_table(
-    parts: Iterable[pl.DataFrame], destination: str | os.PathLike[str] | None, separator: str = ",", decimal: str = "."
+    parts: Iterable[pl.DataFrame], destination: Destination, separator: str = ",", decimal: str = "."
 ) -> None:
     """Write one part or more as a file, whole or not at all, or as CSV to standard output."""
-    if destination is None:
-        return _print(parts, separator, decimal)
-    path = Path(destination)
-    suffix, gzipped = output_suffix(path), path.suffix.lower() == ".gz"
-    with atomic_path(path) as scratch, scratch.open("wb") as file:
-        if suffix == ".xlsx":
-            _write_workbook(parts, file)
-        elif suffix not in _TEXT_SUFFIXES:
-            _write_parquet(parts, file)
+    suffix = output_suffix(destination)
+    with _opened(destination) as stream:
+        if suffix in CSV_SUFFIXES:
+            _write_csv(parts, stream, output_separator(suffix, separator, decimal), decimal)
+        elif suffix in _TEXT_SUFFIXES:
+            stream.writelines(_spelled(part, nested=False).write_ndjson().encode() for part in parts)
+        elif suffix == ".xlsx":
+            from rarerank.data.files.workbook_writing import workbook_bytes
+
+            stream.write(workbook_bytes(map(_spelled, parts)))
         else:
-            stream: Any = gzip.GzipFile("", "wb", compresslevel=3, fileobj=file, mtime=0) if gzipped else file
-            with stream:
-                _write_text(parts, stream, suffix, separator, decimal)
+            _write_parquet(parts, stream)
 
 
-def output_suffix(path: Path) -> str:
+def write_lines(
+    names: list[str], parts: Iterable[pl.DataFrame], destination: Destination, separator: str, decimal: str
+) -> None:
+    """Write CSV from parts whose first column holds lines of CSV, and whose others need no quotes."""
+    with _opened(destination) as stream:
+        _write_csv([pl.DataFrame(schema=names)], stream, separator, decimal)
+        for part in parts:
+            stream.write(_csv(part, separator, decimal, include_header=False, quote_style="never"))
+
+
+def output_suffix(destination: Destination) -> str:
     """The suffix that chooses the format, if it is one that can be written."""
-    suffix = format_suffix(path)
-    if suffix not in _TEXT_SUFFIXES and (path.suffix.lower() == ".gz" or suffix not in (".parquet", ".pq", ".xlsx")):
+    path = Path(destination or "")
+    suffix, last = format_suffix(path), path.suffix.lower()
+    if last not in (*_TEXT_SUFFIXES, ".parquet", ".pq", ".xlsx") and not (last == ".gz" and suffix in _TEXT_SUFFIXES):
         raise RareRankError(
             f"Cannot tell how to write {path}. End its name in .csv, .tsv or .jsonl, with or without .gz, "
             "or in .parquet or .xlsx."
@@ -53,15 +64,24 @@ def output_suffix(path: Path) -> str:
     return suffix
 
 
-def inert_text(text: pl.Series) -> pl.Series:
-    """Text that we compose from users' names, with an apostrophe before whatever a spreadsheet would run."""
-    return text.str.replace(r"^(\s*[-=+@]|[\t\r])", "'${1}")
+def output_separator(suffix: str, separator: str, decimal: str) -> str:
+    """The input's separator, unless the output's name promises another."""
+    if suffix == ".csv" and separator in "\t ":
+        return ";" if decimal == "," else ","
+    return "\t" if suffix == ".tsv" else separator
 
 
-def _print(parts: Iterable[pl.DataFrame], separator: str, decimal: str) -> None:
+@contextmanager
+def _opened(destination: Destination) -> Iterator[Any]:
+    if destination is not None:
+        with atomic_path(destination) as scratch, scratch.open("wb") as file:
+            is_gzip = Path(destination).suffix.lower() == ".gz"
+            with gzip.GzipFile("", "wb", compresslevel=3, fileobj=file, mtime=0) if is_gzip else file as stream:
+                yield stream
+        return
     try:
         sys.stdout.flush()
-        _write_text(parts, sys.stdout.buffer, "", separator, decimal)
+        yield sys.stdout.buffer
         sys.stdout.buffer.flush()
     except BrokenPipeError:  # the reader has enough; keep Python's last flush from complaining
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -69,17 +89,24 @@ def _print(parts: Iterable[pl.DataFrame], separator: str, decimal: str) -> None:
         raise RareRankError(f"Cannot write to standard output: {error.strerror or error}.") from error
 
 
-def _write_text(parts: Iterable[pl.DataFrame], stream: IO[bytes], suffix: str, separator: str, decimal: str) -> None:
-    slices = chain.from_iterable(part.iter_slices(_ROWS_AT_ONCE) if part.height else [part] for part in parts)
-    if suffix in (".jsonl", ".ndjson"):
-        stream.writelines(_spelled(part, nested=False).write_ndjson().encode() for part in slices)
-        return
-    decimal_comma = decimal == ","
-    if suffix == ".tsv" or (suffix == ".csv" and separator == "\t"):
-        separator = "\t" if suffix == ".tsv" else ";" if decimal_comma else ","
-    for index, part in enumerate(slices):
-        text = _spelled(part).write_csv(separator=separator, decimal_comma=decimal_comma, include_header=index == 0)
-        stream.write(text.encode())
+def _write_csv(parts: Iterable[pl.DataFrame], stream: IO[bytes], separator: str, decimal: str) -> None:
+    n_formulas = 0
+    for index, part in enumerate(parts):
+        inert, count = made_inert(_spelled(part), with_names=index == 0)
+        n_formulas += count
+        stream.write(_csv(inert, separator, decimal, include_header=index == 0))
+    if n_formulas:
+        warn(
+            f"Put an apostrophe before {n_formulas:,} cell{'s' * (n_formulas > 1)} that a spreadsheet would run as a "
+            "formula. Parquet, JSON Lines and .xlsx keep such text as it is."
+        )
+
+
+def _csv(part: pl.DataFrame, separator: str, decimal: str, **options: Any) -> memoryview:
+    """Through a buffer, so that a failure to write is Python's own OSError."""
+    text = io.BytesIO()
+    part.write_csv(text, separator=separator, decimal_comma=decimal == ",", **options)
+    return text.getbuffer()
 
 
 def _spelled(part: pl.DataFrame, nested: bool = True) -> pl.DataFrame:
@@ -93,7 +120,8 @@ def _spelled(part: pl.DataFrame, nested: bool = True) -> pl.DataFrame:
             return cells.bin.encode("hex")
         return cells.dt.to_string() if cells.dtype == pl.Duration else cells
 
-    return pl.DataFrame({cells.name: spell(cells) for cells in part})
+    odd = [name for name, dtype in part.schema.items() if dtype.is_nested() or dtype in (pl.Binary, pl.Duration)]
+    return part.with_columns(spell(part[name]).alias(name) for name in odd) if odd else part
 
 
 def _write_parquet(parts: Iterable[pl.DataFrame], file: IO[bytes]) -> None:
@@ -112,41 +140,3 @@ def _write_parquet(parts: Iterable[pl.DataFrame], file: IO[bytes]) -> None:
             f"A column has a type that Parquet cannot hold, or one that differs between the input files ({error}). "
             "Write CSV or JSON Lines."
         ) from error
-
-
-def _write_workbook(parts: Iterable[pl.DataFrame], file: IO[bytes]) -> None:
-    import xlsxwriter
-
-    options = {"constant_memory": True, "use_zip64": True}
-    with TemporaryDirectory() as folder, xlsxwriter.Workbook(file, options | {"tmpdir": folder}) as book:
-        sheet, row = book.add_worksheet(), 0
-        styles: dict[type, Any] = {
-            date: book.add_format({"num_format": "yyyy-mm-dd"}),
-            datetime: book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"}),
-        }
-        for part in parts:
-            if max(row - 1, 0) + part.height > SHEET_ROWS or part.width > SHEET_COLUMNS:
-                raise RareRankError(
-                    f"A sheet holds {SHEET_ROWS:,} rows and {SHEET_COLUMNS:,} columns at most. Write CSV or Parquet."
-                )
-            for cells in chain([] if row else [part.columns], _spelled(part).iter_rows()):
-                for column, cell in enumerate(cells):
-                    if cell is not None:
-                        _write_cell(sheet, row, column, cell, styles)
-                row += 1
-
-
-def _write_cell(sheet: Any, row: int, column: int, cell: Any, styles: dict[type, Any]) -> None:
-    """What a sheet cannot hold exactly (long integers, zoned or early times, infinities) is written as text."""
-    if isinstance(cell, bool):
-        sheet.write_boolean(row, column, cell)
-    elif isinstance(cell, int | float) and abs(cell) < (1e15 if isinstance(cell, int) else 1e308):
-        sheet.write_number(row, column, cell)
-    elif isinstance(cell, date) and cell.year > 1900 and getattr(cell, "tzinfo", None) is None:
-        sheet.write_datetime(row, column, cell, styles[type(cell)])
-    elif len(text := str(cell)) > CELL_CHARACTERS:
-        raise RareRankError(f"Row {row} has a cell of over {CELL_CHARACTERS:,} characters, too long for a sheet.")
-    elif text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would take it for markup of its own
-        sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:])
-    else:
-        sheet.write_string(row, column, text)

@@ -1,0 +1,46 @@
+"""Arrow's columns as Polars', including the types that Polars lacks."""
+
+import json
+from importlib.util import find_spec
+from typing import Any
+
+import polars as pl
+import pyarrow as pa
+
+
+def to_polars(batch: pa.RecordBatch | pa.Table) -> pl.DataFrame:
+    """A period becomes its first moment, a time with a fixed offset UTC, and an interval or a wide decimal text."""
+    columns = [_plain(field, cells) for field, cells in zip(batch.schema, batch.columns, strict=True)]
+    return pl.DataFrame(pa.table(columns, batch.schema.names))
+
+
+def _plain(field: pa.Field, cells: Any) -> Any:
+    # An extension type is known by its class once pandas is imported, and by the field's metadata until then.
+    name, details = ((field.metadata or {}).get(b"ARROW:extension:" + key, b"") for key in (b"name", b"metadata"))
+    if isinstance(field.type, pa.BaseExtensionType):
+        name = field.type.extension_name.encode()
+        details = field.type.__arrow_ext_serialize__() if isinstance(field.type, pa.ExtensionType) else b""
+        cells = cells.cast(field.type.storage_type)
+    if name == b"pandas.period":
+        return _period_starts(cells, json.loads(details)["freq"])
+    if name == b"pandas.interval" or pa.types.is_interval(cells.type):
+        return pa.array([None if cell is None else _interval(cell) for cell in cells.to_pylist()], pa.string())
+    if pa.types.is_decimal256(cells.type):
+        return cells.cast(pa.string())
+    if pa.types.is_timestamp(cells.type) and (cells.type.tz or "").startswith(("+", "-")):
+        return cells.cast(pa.timestamp(cells.type.unit, "UTC"))
+    return cells
+
+
+def _interval(cell: Any) -> str:
+    return f"{cell['left']} to {cell['right']}" if isinstance(cell, dict) else str(cell)
+
+
+def _period_starts(ordinals: Any, frequency: str) -> Any:
+    """Without pandas and its calendars, a period stays the count that is stored."""
+    if find_spec("pandas") is None:
+        return ordinals
+    import pandas as pd
+
+    periods = pd.PeriodIndex.from_ordinals(ordinals.fill_null(pd.NaT.value).to_numpy(), freq=frequency)
+    return pa.array(periods.to_timestamp())
