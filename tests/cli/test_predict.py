@@ -135,11 +135,11 @@ def test_several_labels_give_a_prediction_and_probabilities(rarerank, fit, claim
     assert "Each class" in fit(path, "-o", "m", *options).out
     scored = rarerank("predict", "m", path, "--reasons").table
     assert set(scored["predicted"]) == {"-low", "mid", "'=high()"}
-    assert (scored["predicted"].str.strip_prefix("'") == scored["outcome"]).mean() > 0.9
+    assert (scored["predicted"] == scored["outcome"]).mean() > 0.9
     np.testing.assert_allclose(scored.select("^probability_.*$").sum_horizontal(), 1)
     assert rarerank("evaluate", "m", path, "--json").json["figures"]["macro_f1"]["value"] > 0.9
     best = rarerank("predict", "m", path, "--top", 5)
-    assert set(best.table["outcome"]) == {"=high()"} if options else best.refuses("--positive")
+    assert set(best.table["outcome"]) == {"'=high()"} if options else best.refuses("--positive")
 
 
 def test_reasons_cannot_become_a_formula(rarerank, fit, claims, csv):

@@ -15,7 +15,7 @@ CLEAN = "code,amount,town\n007,1.5,Porto\n012,,Faro\n013,1200.25,Porto\n"
 ROWS = [("007", "1.5", "Porto"), ("012", None, "Faro"), ("013", "1200.25", "Porto")]
 HEADER = "ref,amount,age,label\n"
 BODY = "".join(f"r{row},{row * 7 % 11 + 1}.5,{30 + row % 4},{row % 2}\n" for row in range(12))
-SUMS = "76.0,378,6"
+SUMS = "73.0,378,6"
 
 
 def cells(path, **options):
@@ -87,7 +87,7 @@ def test_a_faulty_file_is_refused(saved, content, message):
         (HEADER + BODY + "\nSource: the ledger\n", "skip_footer", 1),
         (HEADER + BODY + ",,,\nSource: the ledger,,,\nPrinted on Monday,,,\n", "skip_footer", 2),
         (HEADER + BODY + f",{SUMS}\n", "skip_footer", 1),
-        (HEADER + BODY + ",76,,\n", "skip_footer", 1),
+        (HEADER + BODY + ",73,,\n", "skip_footer", 1),
         (HEADER + BODY + f"Gesamt,{SUMS}\n* provisional,,,\n", "skip_footer", 2),
     ],
 )
@@ -122,7 +122,7 @@ def test_an_odd_row_is_data(saved, last):
 def test_a_sum_is_checked_against_every_part(saved, monkeypatch):
     monkeypatch.setitem(vars(SETTINGS), "block_bytes", 400)
     with pytest.raises(RareRankError, match=r"Row 121 .* totals"):
-        cells(saved(HEADER + BODY * 10 + ",760,3780,60\n"))
+        cells(saved(HEADER + BODY * 10 + ",730,3780,60\n"))
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])

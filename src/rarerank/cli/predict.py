@@ -19,7 +19,7 @@ from rarerank.data.files.names import fold
 from rarerank.data.files.place import Place
 from rarerank.data.files.reading import Reading
 from rarerank.data.files.writing import CSV_SUFFIXES, output_separator, output_suffix, write_lines, write_table
-from rarerank.errors import RareRankError, warn
+from rarerank.errors import RareRankError, listing, warn
 from rarerank.metrics.drift import Tally, find_drift
 from rarerank.model.model import Model
 from rarerank.runtime.threads import ahead, row_chunks, thread_count
@@ -171,4 +171,4 @@ def _outcome(model: Model, tally: Tally, n_written: int, output: str | None) -> 
     if not model.labels.is_binary or not model.decision.decides or not tally.n_rows:
         return written
     flagged = f"{tally.decisions[1]:,} flagged, {tally.decisions[1] / tally.n_rows:.1%}"
-    return f"{written} ({flagged}). The probability is that of the label {model.labels.answers[1]!r}."
+    return f"{written} ({flagged}). The probability is that of the label {listing(model.labels.answers[1:])}."

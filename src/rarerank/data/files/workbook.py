@@ -61,10 +61,10 @@ def _choose_sheet(book: Any, wanted: str | None, file: str) -> Any:
     if wanted is not None:
         for name in book.sheet_names:
             if fold(name) == fold(wanted):
-                return book.get_sheet_by_name(name)
+                return _sheet(book, name)
         raise RareRankError(f"{file} has no sheet {wanted!r}. Its sheets are {listing(book.sheet_names)}.")
     visible = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-    sheets = [book.get_sheet_by_name(name) for name in visible]
+    sheets = [_sheet(book, name) for name in visible]
     # A sheet of one column or one row holds notes.
     tables = [sheet for sheet in sheets if sheet.width > 1 and sheet.height > 1] or sheets[:1]
     if not tables:
@@ -73,6 +73,13 @@ def _choose_sheet(book: Any, wanted: str | None, file: str) -> Any:
         others = listing(sheet.name for sheet in tables[1:])
         warn(f"Read the sheet {tables[0].name!r} of {file}, and not {others}. Choose another with --sheet.")
     return tables[0]
+
+
+def _sheet(book: Any, name: str) -> Any:
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:  # OpenDocument
+        return book.get_sheet_by_name(name, load_merged_cells=False)
 
 
 def _fill_merged_cells(rows: list[list[Any]], sheet: Any) -> None:
