@@ -6,12 +6,11 @@ Each data set comes from a population of its own. One model is fitted with a con
 serves all three goals through `with_goal`. Exits with 1 if a guarantee fails more often than sampling error explains.
 """
 
-import argparse
 import sys
 from collections import defaultdict
 
 import numpy as np
-from paper_tables import print_table
+from records import markdown, parser, record
 from scipy.stats import binom
 from simulated import Population
 
@@ -39,12 +38,12 @@ def outcomes(model: RareClassifier, X: np.ndarray, y: np.ndarray, weights: np.nd
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--sets", type=int, default=500)
-    parser.add_argument("--rows", type=int, default=4000)
-    parser.add_argument("--confidence", type=float, default=0.95)
-    parser.add_argument("--ranker", default="trees")
-    options = parser.parse_args()
+    arguments = parser(__doc__)
+    arguments.add_argument("--sets", type=int, default=500)
+    arguments.add_argument("--rows", type=int, default=4000)
+    arguments.add_argument("--confidence", type=float, default=0.95)
+    arguments.add_argument("--ranker", default="trees")
+    options = arguments.parse_args()
 
     results = defaultdict(list)
     for seed in range(options.sets):
@@ -62,15 +61,13 @@ def main() -> None:
                 results[goal, confidence].append(outcome)
 
     rows, broken = [], False
-    for goal in GOALS:
-        for confidence in (options.confidence, None):
-            found = np.array(results[goal, confidence]).reshape(-1, 1 + len(RATES))
-            means = (f"{mean:.1%}" for mean in found.mean(axis=0))
-            rows.append([f"`{goal}`", f"{confidence or 'none'}", options.sets - len(found), *means])
-            if confidence is not None:
-                broken |= binom.sf(np.sum(found[:, 0] == 0) - 1, options.sets, 1 - confidence) < 0.01
-    header = ["Goal", "Confidence", "Refused", "Goal met", "Rows flagged", "Recall", "Precision"]
-    print_table(f"{options.sets} data sets of {options.rows:,} rows", header, rows)
+    for (goal, confidence), found in results.items():
+        means = dict(zip(("met", *RATES), np.mean(found, axis=0), strict=True))
+        rows.append({"goal": goal, "confidence": confidence or 0, "sets": len(found), **means})
+        failures = round((1 - means["met"]) * len(found))
+        broken |= confidence is not None and binom.sf(failures - 1, options.sets, 1 - confidence) < 0.01
+    record("guarantees", rows, ["goal", "confidence"])
+    print(markdown(list(rows[0]), [list(row.values()) for row in rows]))
     sys.exit(int(broken))
 
 

@@ -24,7 +24,7 @@ def for_peers(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def catboost(table: pd.DataFrame, **settings: Any) -> CatBoostClassifier:
-    text = list(table.select_dtypes("category"))
+    text = tuple(table.select_dtypes("category")) or None  # a list could not be cloned
     return CatBoostClassifier(cat_features=text, thread_count=1, verbose=0, allow_writing_files=False, **settings)
 
 
@@ -43,6 +43,7 @@ def encoded(*steps: Any) -> Any:
 # Each takes a table from `for_peers`, and returns an unfitted model.
 PEERS: dict[str, Callable[[pd.DataFrame], Any]] = {
     "CatBoost": catboost,
+    "CatBoost, tuned cut": lambda table: TunedThresholdClassifierCV(catboost(table), scoring="f1"),
     "LightGBM": lambda _: lightgbm(),
     "LightGBM, tuned cut": lambda _: TunedThresholdClassifierCV(lightgbm(), scoring="f1"),
     "SMOTE and LightGBM": lambda _: encoded(SMOTE(random_state=0), lightgbm()),

@@ -8,12 +8,14 @@ from typing import Any
 
 import pandas as pd
 
-RESULTS = Path(__file__).with_name("results")
+ROOT = Path(__file__).resolve().parents[1]
+RESULTS = ROOT / "benchmarks" / "results"
+EXAMPLE = ROOT / "examples" / "hypothyroid.csv"
 OURS = "rarerank"
 
 
 def parser(description: str | None) -> argparse.ArgumentParser:
-    warnings.simplefilter("ignore")
+    warnings.simplefilter("ignore")  # the models' advice to their users would bury the figures
     return argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
 
 

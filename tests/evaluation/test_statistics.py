@@ -8,7 +8,6 @@ from rarerank.evaluation.statistics import (
     LEVEL,
     equality_p_value,
     estimate,
-    holm,
     p_values_against_best,
     paired_p_value,
     partial_spearman,
@@ -60,10 +59,6 @@ def test_a_real_lead_is_found_and_beaten_methods_part_no_equals():
     rng = np.random.default_rng(0)
     found = np.mean([beaten(rng.normal([[3], [3], [0], [0]], size=(4, 10))) for _ in range(100)], axis=0)
     assert found[:2].sum() < 0.1 and found[2:].min() > 0.95
-
-
-def test_holm_steps_down():
-    assert holm([0.04, 0.01, 0.03, 0.6]) == pytest.approx([0.09, 0.04, 0.09, 0.6])
 
 
 @given(SEEDS)

@@ -86,15 +86,6 @@ def chance_p_value(areas: np.ndarray, positive: np.ndarray, test_ratio: float) -
     return max(paired_p_value(areas - 0.5, test_ratio) / 2, float(stats.norm.sf(lead / np.sqrt(variance))))
 
 
-def holm(p_values: ArrayLike) -> np.ndarray:
-    """The p-values, adjusted so that the chance of any false finding stays at the level."""
-    raw = np.asarray(p_values, dtype=np.float64)
-    order = np.argsort(raw)
-    adjusted = np.empty_like(raw)
-    adjusted[order] = np.maximum.accumulate(raw[order] * np.arange(len(raw), 0, -1))
-    return np.minimum(adjusted, 1)
-
-
 def spearman(first: ArrayLike, second: ArrayLike) -> float | None:
     """None where either side is constant."""
     return float(stats.spearmanr(first, second).statistic) if np.ptp(first) and np.ptp(second) else None
