@@ -5,9 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from rarerank.classifier import RareClassifier, load
+    from rarerank.data.sources.files import TableFile
     from rarerank.decision.threshold import best_threshold
     from rarerank.errors import RareRankError, RareRankWarning
     from rarerank.evaluation.comparison import compare
+    from rarerank.history.request import Related
+    from rarerank.history.transformer import History
     from rarerank.pairs.objective import objective
     from rarerank.rankers.boost import RankBoost
     from rarerank.rankers.net import RankNet
@@ -16,6 +19,7 @@ if TYPE_CHECKING:
     from rarerank.rankers.trees.estimator import RankTrees
 
 __all__ = [
+    "History",
     "RankBoost",
     "RankNet",
     "RankSVM",
@@ -23,7 +27,9 @@ __all__ = [
     "RareClassifier",
     "RareRankError",
     "RareRankWarning",
+    "Related",
     "Shrink",
+    "TableFile",
     "best_threshold",
     "compare",
     "load",
@@ -32,6 +38,7 @@ __all__ = [
 
 # Imported on first use, so that the command line starts without Numba or scikit-learn.
 _HOMES = {
+    "History": "history.transformer",
     "RankBoost": "rankers.boost",
     "RankNet": "rankers.net",
     "RankSVM": "rankers.svm",
@@ -39,7 +46,9 @@ _HOMES = {
     "RareClassifier": "classifier",
     "RareRankError": "errors",
     "RareRankWarning": "errors",
+    "Related": "history.request",
     "Shrink": "rankers.shrink",
+    "TableFile": "data.sources.files",
     "best_threshold": "decision.threshold",
     "compare": "evaluation.comparison",
     "load": "classifier",

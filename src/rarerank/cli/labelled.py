@@ -76,7 +76,9 @@ class Layout:
         features = roles.features(table)
         formats = _formats(table, reading, roles, features)
         as_written = roles.target in {table.find(name) for name in roles.text}
-        label = find_labels(table, str(roles.target), reading.missing or (), as_written)
+        label = find_labels(
+            (p[:, 0] for p in table.raw_parts([roles.target])), roles.target, reading.missing, as_written
+        )[0]
         return cls(roles, {name: formats.pop(name) for name in features}, formats, label)._announced(table)
 
     @classmethod

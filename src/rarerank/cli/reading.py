@@ -32,12 +32,12 @@ def open_model(path: str, goal: str | None = None) -> Model:
 def formats_for(model: Model, table: Table, reading: Reading, others: Sequence[str] = ()) -> dict[str, ColumnFormat]:
     """How to read `table` into the model's columns, in their order. `others` are known not to be among them."""
     columns = model.schema.columns
-    formats = model.formats or [_format_of(column) for column in columns]
+    formats = getattr(model, "formats", ()) or [_format_of(column) for column in columns]
     stored = {
         name: ColumnFormat("empty") if column.kind == "identifier" else format
         for name, column, format in zip(_names(model, table, others), columns, formats, strict=True)
     }
-    if not model.formats:  # in Python, booleans count as numbers
+    if not getattr(model, "formats", ()):  # in Python, booleans count as numbers
         first = next(table.raw_parts())
         for name, own in table.locate(stored).items():
             if stored[name].kind == "number" and _spells_booleans(first[own]):
@@ -47,9 +47,11 @@ def formats_for(model: Model, table: Table, reading: Reading, others: Sequence[s
 
 def _format_of(column: Column) -> ColumnFormat:
     """For a model trained in Python, where a word such as NA may have been a level."""
-    if column.kind == "identifier":
+    if column.kind in ("identifier", "constant"):
         return ColumnFormat("empty")
-    return ColumnFormat(column.kind, not_missing=tuple({level.lower() for level in column.levels} & set(TEXT_GAPS)))
+    kind = "boolean" if column.unit == "true or false" else "text" if column.kind == "words" else column.kind
+    levels = tuple({level.lower() for level in column.levels} & set(TEXT_GAPS))
+    return ColumnFormat(kind, column.decimal, column.unit, column.date_format, column.gap_words, levels)
 
 
 def _names(model: Model, table: Table, others: Sequence[str]) -> list[str]:

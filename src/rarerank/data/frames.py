@@ -3,7 +3,7 @@
 import sys
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -114,6 +114,17 @@ def column_names(table: Any) -> list[str] | None:
     if len(set(names)) < len(names):
         raise RareRankError(f"Two columns are named {Counter(names).most_common(1)[0][0]!r}.")
     return names
+
+
+def require_aligned(**arguments: Any) -> None:
+    """Rows are paired by position, where a pandas user may expect them to be paired by index."""
+    indexed = [(name, one.index) for name, one in arguments.items() if is_from(one, "pandas", "DataFrame", "Series")]
+    for (name, index), (other, own) in pairwise(indexed):
+        if len(own) == len(index) and not own.equals(index) and own.isin(index).all() and index.isin(own).all():
+            raise RareRankError(
+                f"{name} and {other} have the same index in another order, as when only one has been sorted or "
+                f"shuffled. Pass {other}.loc[{name}.index], or {other}.to_numpy() to pair the rows by position."
+            )
 
 
 def take_rows(table: Any, rows: np.ndarray | slice) -> Any:

@@ -13,7 +13,7 @@ from rarerank.data.column import Column
 from rarerank.data.files.reading import Reading
 from rarerank.data.free_text import text_reading
 from rarerank.data.old_inference import Hints, dialect_of, infer_formats, match_formats  # noqa: F401
-from rarerank.data.parsing import BOOLEAN, CLOCK, TEXT_GAPS, as_text, is_currency, parse_numbers, without_gaps
+from rarerank.data.parsing import BOOLEAN, CLOCK, GAPS, TEXT_GAPS, as_text, is_currency, parse_numbers, without_gaps
 from rarerank.data.places import FramePlace, Place
 from rarerank.data.sample import Contest, Sample, common_length, plain_samples
 from rarerank.data.series import as_series, is_categorical
@@ -77,6 +77,15 @@ def typed_column(cells: Any, name: str = "") -> pl.Series:
 def as_strings(cells: Any, name: str = "") -> pl.Series:
     """One column of any library as text, in which 7, 7.0 and '7' are alike, with null for a gap."""
     return Column(name, "text").typed(cells, FramePlace()).alias(name)
+
+
+def common_decimal(part: pl.DataFrame) -> str:
+    """The decimal mark that most of these columns show."""
+    columns = {cells.name: cells for cells in part if cells.dtype == pl.String}
+    plain = plain_samples(columns)
+    samples = [plain.get(name) or Sample(without_gaps(cells, GAPS).drop_nulls()) for name, cells in columns.items()]
+    marks = [sample.decimals.winner for sample in samples if len(sample.values) and sample.is_number]
+    return "," if marks.count(",") > marks.count(".") else "."
 
 
 class _Inference:
@@ -262,7 +271,8 @@ class _Inference:
                 fix = f"--date-format {dates.DAY_FIRST} or --date-format {dates.MONTH_FIRST}"
                 raise self._ambiguous(name, sample.orders.disputed, "could start with the day or the month", fix)
             marks = dates.order_marks(sample.values).drop_nulls()
-            mark = "" if told or marks.is_empty() else marks.mode().sort()[0]
+            is_told = told or (stored == date_format and stored and not column.date_mark)  # now, or at fit
+            mark = "" if is_told or marks.is_empty() else marks.mode().sort()[0]
         column = replace(column, date_format=date_format, date_mark=mark)
         if name not in self.open:
             return column

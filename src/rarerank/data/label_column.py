@@ -4,19 +4,15 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import polars as pl
 
-from rarerank.data.files.place import Place
-from rarerank.data.formats import GAPS, SHEET_ERRORS, TEXT_GAPS, without_gaps
-from rarerank.data.parsing import parse_booleans
+from rarerank.data.parsing import GAPS, SHEET_ERRORS, TEXT_GAPS, parse_booleans, without_gaps
+from rarerank.data.places import Place
 from rarerank.errors import RareRankError, listing, warn
-
-if TYPE_CHECKING:
-    from rarerank.data.files.table import Table
 
 MAX_SPELLINGS = 2_000
 _TRUTHS = {"true": True, "false": False}
@@ -29,6 +25,7 @@ class LabelColumn:
     name: str
     classes: tuple[Any, ...]
     missing: Sequence[str] = ()
+    blank: Any = None  # the class that a blank label counts as
 
     def read(self, cells: pl.Series, place: Place) -> pl.Series:
         """Each row's class, or null for a blank label."""
@@ -39,26 +36,33 @@ class LabelColumn:
             if label is None and spelling is not None and spelling.lower() not in GAPS:
                 row = (cells == distinct[index]).arg_true()[0]
                 raise RareRankError(f"{place.cell(cells.name, row)}: {_unknown(spelling, self.classes)}")
-            labels.append(label)
+            labels.append(self.blank if label is None else label)
         dtype = pl.Series(self.classes, strict=False).dtype if self.classes else pl.String
         if cells.dtype not in (pl.Null, pl.Categorical, pl.Enum):
             return cells.replace_strict(distinct, pl.Series(labels, dtype=dtype), return_dtype=dtype)
         return cells.cast(pl.String).replace_strict(distinct.cast(pl.String), labels, return_dtype=dtype)
 
 
-def find_labels(table: "Table", name: str, missing: Sequence[str] = (), as_written: bool = False) -> LabelColumn:
-    """The classes in a column, from a pass over it. A text class takes its commonest spelling."""
-    name = table.find(name)
+def find_labels(
+    parts: Iterable[pl.Series], name: str, missing: Sequence[str] = (), as_written: bool = False
+) -> tuple[LabelColumn, int]:
+    """The classes in a column's raw parts, and the number of blank labels. A text class takes its commonest spelling."""
     counts: Counter[str] = Counter()
-    for part in table.raw_parts([name]):
-        cells, sizes = part[name].alias("label").value_counts()
-        for spelling, size in zip(without_gaps(cells.alias(name), ("", *missing)), sizes, strict=True):
-            if spelling is not None:
-                counts[spelling] += size
+    for part in parts:
+        if part.dtype.is_nested() or part.dtype == pl.Binary:
+            raise RareRankError(f"Column {name!r} holds lists or other nested values. Labels must be classes.")
+        cells, sizes = part.alias("label").value_counts()
+        for spelling, size in zip(without_gaps(cells, ("", *missing)).fill_null(""), sizes, strict=True):
+            counts[spelling] += size
         if len(counts) > MAX_SPELLINGS:
             raise RareRankError(f"Column {name!r} has over {MAX_SPELLINGS:,} different values. Labels must be classes.")
-    if as_written:
-        return LabelColumn(name, tuple(sorted(counts)), tuple(missing))
+    n_blank = counts.pop("", 0)
+    classes = tuple(sorted(counts)) if as_written else _classes(counts, name)
+    n_blank += sum(counts[word] for word in counts if word.lower() in GAPS and _match(word, classes) is None)
+    return LabelColumn(name, classes, tuple(missing)), n_blank
+
+
+def _classes(counts: Counter[str], name: str) -> tuple[Any, ...]:
     spellings: dict[Any, str] = {}
     for spelling in sorted(counts, key=lambda spelling: (-counts[spelling], spelling)):
         spellings.setdefault(_meaning(spelling), spelling)
@@ -69,10 +73,10 @@ def find_labels(table: "Table", name: str, missing: Sequence[str] = (), as_writt
     if gaps and (are_words or len(meanings) < 2):
         warn(f"Took {listing(gaps)} in column {name!r} for a blank label. If it is a class, add --text {name!r}.")
     if are_words:
-        return LabelColumn(name, tuple(sorted(set(spellings.values()).difference(gaps))), tuple(missing))
+        return tuple(sorted(set(spellings.values()).difference(gaps)))
     kinds = {type(meaning) for meaning in meanings}
     kind = float if float in kinds else int if int in kinds else bool
-    return LabelColumn(name, tuple(sorted(map(kind, meanings))), tuple(missing))
+    return tuple(sorted(map(kind, meanings)))
 
 
 def match_label(text: str, classes: Sequence[Any]) -> Any:

@@ -10,13 +10,16 @@ from typing import Any
 
 import numpy as np
 
-from rarerank.data.cells import is_gap
+from rarerank.data.cells import as_level, is_gap
 from rarerank.data.frames import is_from, unmasked
-from rarerank.errors import RareRankError, listing
+from rarerank.errors import RareRankError, listing, warn
 from rarerank.runtime.records import require
 
 MAX_CLASSES = 200
 REST = "(rest)"
+EVEN_RATIO = 2  # Neither class is rare if one has at most this many times the other's rows.
+_TRUTHS = dict.fromkeys(["1", "+1", "true", "t", "yes", "y"], True)
+_TRUTHS |= dict.fromkeys(["0", "-1", "false", "f", "no", "n"], False)
 
 
 class BlankLabels(RareRankError):
@@ -27,7 +30,7 @@ class BlankLabels(RareRankError):
     def __str__(self) -> str:
         return (
             f"{self.count} of the labels are blank or NaN, in rows {listing(self.rows)} (counting from 1). "
-            "Fill them in or drop those rows."
+            "Fill them in, or pass unlabelled='drop' or unlabelled='negative'."
         )
 
 
@@ -120,6 +123,10 @@ def distinct_labels(y: Any, first_row: int = 0) -> tuple[list[Any], np.ndarray]:
     return values, codes
 
 
+def blank_labels(y: np.ndarray) -> np.ndarray:
+    return np.fromiter(map(is_gap, y.tolist()), bool, len(y)) if y.dtype.kind in "OU" else y != y
+
+
 def choose_labels(counts: dict[Any, float], pos_label: Any = None, ordinal: bool | Sequence[Any] = False) -> Labels:
     """Decide the task from each label's count: one class against the rest, ordered levels, or several classes."""
     _check_classes(list(counts))
@@ -130,11 +137,34 @@ def choose_labels(counts: dict[Any, float], pos_label: Any = None, ordinal: bool
     classes = tuple(sorted(counts, key=lambda label: label.value if isinstance(label, Enum) else label))
     if pos_label is not None:
         if _plain(pos_label) not in classes:
-            raise RareRankError(f"The positive label {pos_label!r} is not among the labels {listing(classes)}.")
+            recoded = " VotingClassifier and the like recode labels as 0 and 1: inside one, name the code."
+            raise RareRankError(
+                f"The positive label {pos_label!r} is not among the labels {listing(classes)}."
+                + recoded * (classes == (0, 1))
+            )
         return Labels(classes, classes.index(_plain(pos_label)))
     if len(classes) == 2:
-        return Labels(classes, int(counts[classes[1]] <= counts[classes[0]]))
+        return Labels(classes, classes.index(_positive_of_two(classes, counts)))
     return Labels(classes)
+
+
+def _positive_of_two(classes: tuple[Any, ...], counts: dict[Any, float]) -> Any:
+    rarer, other = sorted(reversed(classes), key=counts.__getitem__)
+    if counts[other] > EVEN_RATIO * counts[rarer]:
+        return rarer
+    if (truthful := truthful_class(classes)) is not None:
+        return truthful
+    warn(
+        f"Neither {rarer!r} nor {other!r} is rare. Took {rarer!r} as the class to find: name another with pos_label "
+        "in Python, or --positive on the command line."
+    )
+    return rarer
+
+
+def truthful_class(classes: Sequence[Any]) -> Any:
+    """The one that says yes, of a pair such as 0 and 1 or 'No' and 'Yes'. None for any other classes."""
+    truths = [_TRUTHS.get((as_level(label) or "").lower()) for label in classes]
+    return classes[truths.index(True)] if len(truths) == 2 and set(truths) == {True, False} else None
 
 
 def stated_order(y: Any, ordinal: bool | Sequence[Any]) -> bool | Sequence[Any]:
@@ -180,8 +210,7 @@ def label_column(y: Any) -> np.ndarray:
         raise RareRankError("Fitting requires y to be passed, but the target y is None.")
     if isinstance(y, str) or is_from(y, "polars", "LazyFrame", "Expr"):
         raise RareRankError(
-            "Give a column's values, one a row. Only fit takes its name or a query, and only with a LazyFrame or a "
-            "Dask data frame."
+            "Give a column's values, one a row. Only `RareClassifier` takes its name, and a query only with a LazyFrame."
         )
     # NumPy would fill the nulls of a chunked Arrow dictionary with one of its values.
     column = np.asarray(y.combine_chunks() if hasattr(y, "combine_chunks") else unmasked(y))

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from rarerank.data.labels import (
+    EVEN_RATIO,
     MAX_CLASSES,
     BadWeight,
     BlankLabels,
@@ -50,7 +51,7 @@ class Census:
         rows = +rows
         weights = +weights
         # Weights may balance the classes, or count repeats. They decide which class is rare only if the rows cannot.
-        by_weight = _imbalance(rows) <= 2 and _imbalance(weights) > 1.001 * _imbalance(rows)
+        by_weight = _imbalance(rows) <= EVEN_RATIO and _imbalance(weights) > 1.001 * _imbalance(rows)
         labels = choose_labels(dict(weights if by_weight else rows), pos_label, ordinal)
         levels = labels.levels(class_indices(labels, list(rows)))
         counts, totals = (np.bincount(levels, [sums[label] for label in rows]) for sums in (rows, weights))

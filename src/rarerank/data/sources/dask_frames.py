@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from rarerank.data.sources.parts import Part
-from rarerank.data.sources.roles import LABEL_ROLES, ROLES, alias, as_part, feature_names
+from rarerank.data.sources.roles import ARGUMENTS, LABEL_ROLES, alias, as_part, feature_names
 from rarerank.data.sources.workers import OnWorkers, as_delayed
 from rarerank.errors import RareRankError
 
@@ -23,7 +23,8 @@ def source_of(frame: dd.DataFrame, given: dict[str, Any]) -> tuple[OnWorkers, An
     for role, one in given.items():
         if not isinstance(one, str | dd.Series):
             raise RareRankError(
-                f"With a Dask data frame, {role} must be a column's name or a Dask series, not {type(one).__name__}."
+                f"With a Dask data frame, {ARGUMENTS[role]} must be a column's name or a Dask series, "
+                f"not {type(one).__name__}."
             )
     columns = {role: frame[one] if role in names else _cut_like(frame, one, role) for role, one in given.items()}
     pieces = _beside(frame[features], columns)
@@ -50,7 +51,7 @@ def _cut_like(frame: dd.DataFrame, series: dd.Series, role: str) -> dd.Series:
         return series.repartition(divisions=frame.divisions, force=True)
     if frame.npartitions != series.npartitions:
         raise RareRankError(
-            f"The table has {frame.npartitions} partitions and {role} has {series.npartitions}. {_MATCH}"
+            f"The table has {frame.npartitions} partitions and {ARGUMENTS[role]} has {series.npartitions}. {_MATCH}"
         )
     return series
 
@@ -67,7 +68,7 @@ def _beside(frame: dd.DataFrame, columns: dict[str, dd.Series]) -> list[Any]:
 def _attach(roles: list[str], partition: pd.DataFrame, *columns: pd.Series) -> pd.DataFrame:
     for role, column in zip(roles, columns, strict=True):
         if not column.index.equals(partition.index):
-            raise RareRankError(f"The table and {role} differ in their index. {_MATCH}")
+            raise RareRankError(f"The table and {ARGUMENTS[role]} differ in their index. {_MATCH}")
     return partition.assign(**{alias(role): column.array for role, column in zip(roles, columns, strict=True)})
 
 
@@ -76,7 +77,7 @@ def _label_type(y: dd.Series) -> Any:
 
 
 def _read(features: list[Any], partition: pd.DataFrame) -> list[Part]:
-    columns = {role: np.asarray(partition[alias(role)]) for role in ROLES if alias(role) in partition}
+    columns = {role: np.asarray(partition[alias(role)]) for role in ARGUMENTS if alias(role) in partition}
     return [as_part(partition[features], columns)]
 
 

@@ -1,12 +1,13 @@
 """Where training rows come from: a table in memory, a stream of parts, or parts on other machines."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
 from rarerank.data.column import Column
+from rarerank.data.files.reading import Reading
 from rarerank.data.frames import stack_rows, take_rows
 from rarerank.runtime.threads import parallel_map, row_chunks
 
@@ -95,6 +96,21 @@ class Stream:
 
     def map(self, task: Callable[[int, Part], Result]) -> Iterable[Result]:
         return (task(first_row, part) for first_row, part in placed(self.parts()))
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """A source, with what else is known of the user's table."""
+
+    source: Source
+    names: Mapping[str, str]  # those of the columns for "y", "weight", "group" and "time" that have one
+    positive: Any = None  # the class to find, if it is settled
+    unlabelled: Callable[[], Iterable[Any]] = tuple  # gives the rows that were left out for a blank label
+    reading: Reading = field(default_factory=Reading)
+    typed_labels: Any = None  # a column of the labels' own type, which may state their order
+
+    def whole(self) -> Part:
+        return Part.stacked(list(self.source.map(lambda _, part: part)))
 
 
 def matrix_width(columns: Mapping[str, Column]) -> int:

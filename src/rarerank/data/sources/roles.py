@@ -1,14 +1,15 @@
-"""Which columns of a lazy table hold the labels, weights, groups and times."""
+"""Which columns of a table hold the labels, weights, groups and times."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+from rarerank.data.column import Column
 from rarerank.data.labels import as_floats
 from rarerank.data.sources.parts import Part
 from rarerank.errors import RareRankError, listing
 
-ROLES = ("y", "sample_weight", "groups", "time")
-LABEL_ROLES = ROLES[:2]
+ARGUMENTS = {"y": "y", "weight": "sample_weight", "group": "groups", "time": "time"}  # each role's name in `fit`
+LABEL_ROLES = ("y", "weight")
 
 
 def alias(role: str) -> str:
@@ -16,18 +17,22 @@ def alias(role: str) -> str:
     return f"rarerank: {role}"
 
 
-def as_part(table: Any, columns: dict[str, Any]) -> Part:
+def as_part(table: Any, arrays: dict[str, Any], columns: Mapping[str, Column] | None = None) -> Part:
     """From an array for each role that was given."""
-    weights = as_floats(columns["sample_weight"], "weights").astype(float) if "sample_weight" in columns else None
-    return Part.of(table, columns["y"], weight=weights, group=columns.get("groups"), time=columns.get("time"))
+    side = {role: array for role, array in arrays.items() if role != "y"}
+    if "weight" in side:
+        side["weight"] = as_floats(side["weight"], "weights").astype(float)
+    return Part(table, arrays["y"], side, columns or {})
 
 
 def feature_names(columns: Sequence[Any], taken: dict[str, list[Any]]) -> list[Any]:
-    """The columns that no role takes. A label that stayed among them would be learnt from."""
+    """The columns that no role takes, and that of the times. A label that stayed among them would be learnt from."""
     for role, names in taken.items():
         if unknown := [name for name in names if name not in columns]:
-            raise RareRankError(f"{role} names {unknown[0]!r}, but the table's columns are {listing(columns, 30)}.")
-    features = [name for name in columns if not any(name in names for names in taken.values())]
-    if not features:
+            raise RareRankError(
+                f"{ARGUMENTS[role]} names {unknown[0]!r}, but the table's columns are {listing(columns, 30)}."
+            )
+    others = {name for role, names in taken.items() if role != "time" for name in names}
+    if not (features := [name for name in columns if name not in others]):
         raise RareRankError(f"The table has no columns left to learn from. Its columns: {listing(columns)}.")
     return features

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import accumulate, chain
 from typing import Any
@@ -12,6 +12,7 @@ from rarerank.errors import RareRankError
 from rarerank.runtime.extras import require_extra
 
 Reader = Callable[[Any], Iterable[Part]]
+_POLL_SECONDS = 1.0
 
 
 @dataclass
@@ -65,9 +66,25 @@ def map_on_workers(task: Callable[..., Result], *arguments: Sequence[Any]) -> It
     futures = deque(client.compute(calls))
     try:
         while futures:
-            yield futures.popleft().result()
+            yield _awaited(futures.popleft(), client)
     finally:
         client.cancel(list(futures))
+
+
+def _awaited(future: Any, client: Any) -> Any:
+    """Dask would wait for ever for new workers. A restarted one is back well within the time allowed for connecting."""
+    import dask
+
+    while True:
+        with suppress(TimeoutError):
+            return future.result(_POLL_SECONDS)
+        if future.done():  # The task itself has timed out.
+            return future.result()
+        try:
+            if not getattr(client.cluster, "_adaptive", None):  # Such a cluster starts its workers when it needs them.
+                client.wait_for_workers(1, dask.config.get("distributed.comm.timeouts.connect"))
+        except TimeoutError:
+            raise RareRankError("The Dask cluster has no workers left. Start some, and run this again.") from None
 
 
 def as_delayed(value: Any) -> Any:
