@@ -1,7 +1,7 @@
 """The experiments of Cruz et al. 2016, and the same with every method's threshold tuned.
 
     python benchmarks/cruz2016.py                                   # on the tables that install from PyPI
-    python benchmarks/cruz2016.py --methods ranking default         # renews rarerank's rows alone
+    python benchmarks/cruz2016.py --models ranking default         # renews rarerank's rows alone
     python benchmarks/cruz2016.py --folder DIR --splits 40 --all    # the whole protocol on your copies: hours
 
 A folder holds CSV files of numbers, named as in the paper, whose label is named `target`.
@@ -112,10 +112,10 @@ def run(methods: list[str], folder: Path | None, splits: int, whole: bool) -> No
 
 if __name__ == "__main__":
     arguments = parser(__doc__)
-    arguments.add_argument("--methods", nargs="+", choices=[*METHODS, "default"])
+    arguments.add_argument("--models", nargs="+", choices=[*METHODS, "default"])
     arguments.add_argument("--folder", type=Path)
     arguments.add_argument("--splits", type=int, default=10)
     arguments.add_argument("--all", action="store_true", help="add MetaCost, and the search of the network's width")
     given = arguments.parse_args()
     usual = [method for method in [*METHODS, "default"] if given.all or method != "MetaCost"]
-    run(given.methods or usual, given.folder, given.splits, given.all)
+    run(given.models or usual, given.folder, given.splits, given.all)
