@@ -1,0 +1,1 @@
+"""Free text as features: tokens, a bag of hashed terms, and a linear ranker on it."""
