@@ -15,16 +15,17 @@ from rarerank.cli.ranking import Ranks, ScoreSpool, best_rows
 from rarerank.cli.reading import open_model
 from rarerank.cli.scored_file import ModelInput
 from rarerank.cli.terminal import CONTROLS, end_progress, progress, say
+from rarerank.data.files.lines import Lines
 from rarerank.data.files.names import fold
 from rarerank.data.files.place import Place
 from rarerank.data.files.reading import Reading
-from rarerank.data.files.writing import CSV_SUFFIXES, output_separator, output_suffix, write_lines, write_table
+from rarerank.data.files.writing import CSV_SUFFIXES, as_csv, output_separator, output_suffix, write_lines, write_table
 from rarerank.errors import RareRankError, listing, warn
 from rarerank.metrics.drift import Tally, find_drift
 from rarerank.model.model import Model
 from rarerank.runtime.threads import ahead, row_chunks, thread_count
 
-Rows = TypeVar("Rows", pl.DataFrame, pl.Series)
+Rows = TypeVar("Rows", pl.DataFrame, Lines)
 
 
 @dataclass(frozen=True)
@@ -81,29 +82,24 @@ class _Writer:
     def write(self, output: str | None, best: pl.DataFrame | None, is_verbatim: bool) -> None:
         suffix, jobs = output_suffix(output), self.request.jobs
         separator, decimal = self.source.dialect() if suffix in CSV_SUFFIXES else (",", ".")
+        keeps_separator = suffix in CSV_SUFFIXES and output_separator(suffix, separator, decimal) == separator
+        adds_no_text = self.source.model.labels.is_binary and not self.request.reasons
         parts = self._every_row() if best is None else self._chosen_rows(best)
         if output is None and sys.stdout.isatty():
             end_progress()
             parts = map(_without_controls, parts)
-        elif is_verbatim and best is None and suffix in CSV_SUFFIXES and self._can_copy(suffix, separator, decimal):
+        elif is_verbatim and adds_no_text and best is None and keeps_separator:
             added = self._added(np.empty((0, self.spool.width)), np.empty(0))
             names = [*self.source.table.columns, *self._free_names(added)]
-            return write_lines(names, ahead(self._copied_lines(), jobs), output, separator, decimal)
+            return write_lines(names, ahead(self._copied_lines(separator, decimal), jobs), output, separator, decimal)
         write_table(ahead(parts, jobs), output, separator, decimal)
 
-    def _can_copy(self, suffix: str, separator: str, decimal: str) -> bool:
-        """Lines are copied unparsed if the added cells are all numbers, and need no quotes."""
-        adds_text = self.request.reasons or not self.source.model.labels.is_binary
-        return (
-            output_separator(suffix, separator, decimal) == separator
-            and separator not in f"{decimal}-+"
-            and not adds_text
-        )
-
-    def _copied_lines(self) -> Iterator[pl.DataFrame]:
+    def _copied_lines(self, separator: str, decimal: str) -> Iterator[memoryview]:
         ranks = self._ranks()
-        for lines, scores, _ in self._with_scores((lines, None) for lines in self.source.table.source.lines()):
-            yield pl.DataFrame({"line": lines} | self._added(scores, ranks(scores)))
+        blocks = ((Lines(block), None) for block in self.source.table.source.text_blocks())
+        for lines, scores, _ in self._with_scores(ahead(blocks, self.request.jobs)):
+            added = pl.DataFrame(self._added(scores, ranks(scores)))
+            yield lines.joined(Lines(as_csv(added, separator, decimal)), separator)
 
     def _every_row(self) -> Iterator[pl.DataFrame]:
         ranks = self._ranks()

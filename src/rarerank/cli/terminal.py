@@ -34,10 +34,13 @@ def _console(stderr: bool = False) -> "Console":
 
 
 def say(message: str, kind: str = "") -> None:
-    from rich.text import Text
-
     if kind == "Error":
         end_progress()
+    if not sys.stderr.isatty():  # nothing is styled, so Rich need not load
+        print(f"{kind}: " * bool(kind) + visible(message), file=sys.stderr, flush=True)
+        return
+    from rich.text import Text
+
     console = _console(stderr=True)
     if console.is_terminal:
         console.file.write("\r\x1b[K")  # over the spinner

@@ -4,8 +4,9 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import IO
 
 from rarerank.errors import RareRankError
 
@@ -15,6 +16,12 @@ scratch_files: set[Path] = set()  # those in use, for a process that has to end 
 def remove_scratch_files() -> None:
     for path in list(scratch_files):
         path.unlink(missing_ok=True)
+
+
+def start_saving(file: IO[bytes]) -> None:
+    """Ask Linux to write out what `file` holds so far, so that little is left to wait for at the end."""
+    with suppress(AttributeError, OSError):  # another system, or not a file
+        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
 @contextmanager

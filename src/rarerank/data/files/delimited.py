@@ -6,6 +6,7 @@ Arrow both refuse some ordinary quoting, and both let some faults through: a sho
 
 import csv
 import io
+import re
 from collections.abc import Collection, Iterator
 from itertools import chain
 
@@ -30,7 +31,7 @@ class Delimited(Source):
         above = max(0, (reading.header_row or 0) - 1)
         lines: list[str] = []
         for block in file.blocks(SETTINGS.head_bytes):
-            lines += map(file.decoded, block.splitlines(keepends=True))
+            lines += self._lines(block)
             if len(lines) > above + reading.skip_rows + SETTINGS.evidence_rows:
                 break
         self._dialect = find_dialect(lines[above:], reading.separator)
@@ -44,9 +45,8 @@ class Delimited(Source):
     def parts(self, columns: list[str], numbers: Collection[str]) -> Parts:
         return data_rows(self._parts, numbers)
 
-    def lines(self) -> Iterator[pl.Series]:
-        for block, _ in self._blocks():
-            yield pl.read_csv(b"line\n" + block, separator="\0", quote_char=None, infer_schema=False).to_series()
+    def text_blocks(self) -> Iterator[bytes]:
+        return (block for block, _ in self._blocks())
 
     def _blocks(self) -> Iterator[tuple[bytes, bool]]:
         """The text between the header and the footer, and whether each block is the last."""
@@ -75,24 +75,27 @@ class Delimited(Source):
                 line += part.height
                 yield part, Place.of(self.file.name, row, part.height, is_last=is_last, is_verbatim=True)
             else:
-                lines = io.StringIO(self.file.decoded(block), newline="").readlines()
+                lines = self._lines(block)
                 part, used = self._by_record(lines, line, is_last)
                 line, unfinished = line + used, "".join(lines[used:]).encode()
                 yield part, Place.of(self.file.name, row, part.height, is_last=is_last)
             row += part.height
 
     def _by_line(self, block: bytes, numbers: Collection[str]) -> pl.DataFrame | None:
-        if (
-            self._dialect.is_padded
-            or b"\0" in block
-            or (b"\r" in block and _count(block, "\r") != block.count(b"\r\n"))
-        ):
+        if self._dialect.is_padded or (b"\r" in block and _count(block, "\r") != block.count(b"\r\n")):
             return None
         schema = {name: pl.Float64 if name in numbers else pl.String for name in self.columns}
+        has_quotes = b'"' in block
+        # Polars would take some first bytes for a BOM or a mark of compression, so an empty line goes before them.
+        is_odd = not re.match(rb"[ -wyz]{4}", block)
         try:
-            # An empty first line keeps Polars from taking the first cell for a BOM or a mark of compression.
             part = pl.read_csv(
-                b"\n" + block, has_header=False, skip_lines=1, separator=self.separator, schema=schema, null_values=""
+                b"\n" * is_odd + block,
+                has_header=False,
+                skip_lines=int(is_odd),
+                separator=self.separator,
+                schema=schema,
+                null_values="" if has_quotes else None,
             )
         except pl.exceptions.PolarsError:
             return None
@@ -100,7 +103,7 @@ class Delimited(Source):
             return None
         if not part.to_series(-1).has_nulls():  # Polars pads a short row with nulls
             return part
-        text = (cells for cells in part if cells.dtype == pl.String and b'"' in block)
+        text = (cells for cells in part if cells.dtype == pl.String and has_quotes)
         quoted = sum(cells.str.count_matches(self.separator, literal=True).sum() for cells in text)
         return part if _count(block, self.separator) - quoted == part.height * (part.width - 1) else None
 
@@ -126,6 +129,9 @@ class Delimited(Source):
                 )
             used = reader.line_num
         return pl.DataFrame(rows, dict.fromkeys(self.columns, pl.String), orient="row"), used
+
+    def _lines(self, block: bytes) -> list[str]:
+        return io.StringIO(self.file.decoded(block), newline="").readlines()
 
     def _fault(self, lines_before: int, fault: str) -> RareRankError:
         return RareRankError(f"Line {lines_before + 1} of {self.file.name} has {fault}")

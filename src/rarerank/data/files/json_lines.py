@@ -36,7 +36,7 @@ class JsonLines(Source):
 
     def _blocks(self, schema: pl.Schema | None) -> Iterator[pl.DataFrame]:
         line = 1
-        for block in map(self.file.decoded, self.file.blocks(SETTINGS.block_bytes // 2)):
+        for block in map(self.file.decoded, self.file.blocks(SETTINGS.block_bytes)):
             block = block.replace("\r\n", "\n").replace("\r", "\n")
             if block.strip():
                 yield self._parse(block, line, schema)

@@ -118,7 +118,7 @@ class Source(ABC):
     def parts(self, columns: list[str], numbers: Collection[str]) -> Parts:
         """Parts that hold at least `columns`, as `Table.placed_parts` describes them."""
 
-    def lines(self) -> Iterator[pl.Series]:
+    def text_blocks(self) -> Iterator[bytes]:
         """The rows as they are written, for a file whose parts have all proved verbatim."""
         raise NotImplementedError
 

@@ -17,7 +17,7 @@ import polars as pl
 from rarerank.data.files.formulas import made_inert
 from rarerank.data.files.suffixes import format_suffix
 from rarerank.errors import RareRankError, warn
-from rarerank.runtime.files import atomic_path
+from rarerank.runtime.files import atomic_path, start_saving
 
 Destination = str | os.PathLike[str] | None  # None is standard output
 CSV_SUFFIXES = ("", ".csv", ".txt", ".tsv")
@@ -43,13 +43,14 @@ def write_table(
 
 
 def write_lines(
-    names: list[str], parts: Iterable[pl.DataFrame], destination: Destination, separator: str, decimal: str
+    names: list[str], parts: Iterable[bytes | memoryview], destination: Destination, separator: str, decimal: str
 ) -> None:
-    """Write CSV from parts whose first column holds lines of CSV, and whose others need no quotes."""
+    """Write a header, and then lines that are CSV already."""
     with _opened(destination) as stream:
         _write_csv([pl.DataFrame(schema=names)], stream, separator, decimal)
         for part in parts:
-            stream.write(_csv(part, separator, decimal, include_header=False, quote_style="never"))
+            stream.write(part)
+            start_saving(stream)
 
 
 def output_suffix(destination: Destination) -> str:
@@ -94,7 +95,7 @@ def _write_csv(parts: Iterable[pl.DataFrame], stream: IO[bytes], separator: str,
     for index, part in enumerate(parts):
         inert, count = made_inert(_spelled(part), with_names=index == 0)
         n_formulas += count
-        stream.write(_csv(inert, separator, decimal, include_header=index == 0))
+        stream.write(as_csv(inert, separator, decimal, with_names=index == 0))
     if n_formulas:
         warn(
             f"Put an apostrophe before {n_formulas:,} cell{'s' * (n_formulas > 1)} that a spreadsheet would run as a "
@@ -102,10 +103,10 @@ def _write_csv(parts: Iterable[pl.DataFrame], stream: IO[bytes], separator: str,
         )
 
 
-def _csv(part: pl.DataFrame, separator: str, decimal: str, **options: Any) -> memoryview:
+def as_csv(part: pl.DataFrame, separator: str, decimal: str, with_names: bool = False) -> memoryview:
     """Through a buffer, so that a failure to write is Python's own OSError."""
     text = io.BytesIO()
-    part.write_csv(text, separator=separator, decimal_comma=decimal == ",", **options)
+    part.write_csv(text, separator=separator, decimal_comma=decimal == ",", include_header=with_names)
     return text.getbuffer()
 
 
