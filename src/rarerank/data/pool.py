@@ -1,6 +1,6 @@
 """The rows that are held in memory for training, and their reading into a matrix."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -20,13 +20,25 @@ class Pool(NamedTuple):
     rows: np.ndarray  # positions in the table
 
 
-def read_pool(pool: Pool) -> tuple[Schema, Any, np.ndarray]:
-    """The schema, the matrix, and the columns worth learning from."""
-    schema = Schema.learn(pool.part.table, pool.levels)
+def read_pool(
+    pool: Pool, words: Sequence[str] | None = None, quantities: Collection[Any] = (), whole: bool = False
+) -> tuple[Schema, Any, np.ndarray]:
+    """The schema, the matrix, and the columns worth learning from.
+
+    No column named in `quantities` is an identifier. With `whole`, the schema still reads the columns that are not used.
+    """
+    schema = Schema.learn(pool.part.table, pool.levels, words, pool.part.columns)
     with bad_cells_in_place(schema, pool.part.table, pool.rows):
         X = schema.read(pool.part.table)
-    identifiers = find_identifiers(schema, X)
-    return schema.without(identifiers), X, np.setdiff1d(varying_columns(X), identifiers)
+    free = [at for at, name in enumerate(schema.names) if at not in quantities and name not in quantities]
+    identifiers, varying = np.intersect1d(find_identifiers(schema, X), free).astype(np.intp), varying_columns(X)
+    used = np.setdiff1d(varying, identifiers)
+    constant = np.setdiff1d(free if schema.named and len(used) else [], varying).astype(np.intp)
+    if whole or not len(identifiers) + len(constant):
+        return schema, X, used
+    X = X.copy(order="K")
+    X[:, identifiers] = X[:, constant] = 0  # as in new rows, since Shrink sees every column
+    return schema.without(identifiers.tolist()).without(constant.tolist(), "constant"), X, used
 
 
 @contextmanager

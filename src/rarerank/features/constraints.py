@@ -8,12 +8,8 @@ from rarerank.data.schema import Schema
 from rarerank.errors import RareRankError, listing
 
 
-def read_constraints(monotone: Mapping[Any, int] | None, schema: Schema) -> dict[int, int]:
+def read_constraints(monotone: Mapping[Any, int], schema: Schema) -> dict[int, int]:
     """From a direction for each column's name or position to 1 or -1 for each position."""
-    if monotone is None:
-        return {}
-    if not isinstance(monotone, Mapping):
-        raise RareRankError(f"monotone must map columns to 1 or -1, such as {{'age': 1}}, not {monotone!r}.")
     directions = {}
     for name, direction in monotone.items():
         position = schema.names.index(name) if name in schema.names else name

@@ -1,5 +1,6 @@
 """Table in; scores, probabilities, decisions and reasons out."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
@@ -11,9 +12,11 @@ from rarerank.data.formats import ColumnFormat, gap_values, gap_words
 from rarerank.data.frames import is_sparse
 from rarerank.data.labels import Labels
 from rarerank.data.schema import Schema
+from rarerank.data.splits.dependence import Dependence
 from rarerank.decision.held import HeldOut
 from rarerank.decision.kinds import AnyDecision
 from rarerank.errors import RareRankError
+from rarerank.history.plan import Plan
 from rarerank.model.agreement import Agreement
 from rarerank.model.head import Head
 from rarerank.model.profile import Profile
@@ -36,11 +39,14 @@ class Model:
     formats: tuple[ColumnFormat, ...] = ()  # how each column was spelt, where the table came from a file
     agreement: Agreement | None = None  # stands in for `held` in a model learnt from listed comparisons
     reading: Reading = field(default_factory=Reading)  # how the training file was read
+    dependence: Dependence = field(default_factory=Dependence)
+    known: HeldOut | None = None  # where `held` scores its rows as new entities, these are scored as known ones
+    history: Plan | None = None  # which columns are added to a log; never its rows or entities
 
     def __post_init__(self) -> None:
         width, n_levels, decision = len(self.schema.columns), self.labels.n_levels, self.decision
         require(decision.suits(self.labels) and len(self.heads) == decision.n_heads, "the decision is of another task")
-        for held in (self.held, decision.reserved):
+        for held in (self.held, self.known, decision.reserved):
             suits = held is None or (held.scores.shape[1] == decision.width and held.levels.max() < n_levels)
             require(suits, "the held-out rows do not suit the labels")
         require(self.held is None or np.ptp(self.held.levels), "the held-out rows are all of one class")
@@ -50,9 +56,11 @@ class Model:
             require(head.encoder.n_columns == width, "a head reads the wrong number of columns")
             require(head.encoder.suits(self.schema), "a lookup does not suit its columns")
 
-    def scores(self, table: Any, n_jobs: int | None = -1, first_row: int = 0) -> np.ndarray:
-        """[rows, heads], before calibration: what `decision` takes. `first_row` numbers the rows in messages."""
-        return score_table(self.schema, self.heads, table, n_jobs, first_row)
+    def scores(
+        self, table: Any, n_jobs: int | None = -1, first_row: int = 0, watch: Callable[[Any], None] | None = None
+    ) -> np.ndarray:
+        """What `decision` takes. `first_row` numbers the rows in messages, and `watch` sees each part's matrix."""
+        return score_table(self.schema, self.heads, table, n_jobs, first_row, self.decision.amount, watch)
 
     def with_formats(self, formats: tuple[ColumnFormat, ...]) -> Self:
         """For a model fitted on a file. What its reader took for gaps stays a gap in frames and exported graphs."""
@@ -65,7 +73,7 @@ class Model:
         return replace(self, schema=replace(self.schema, columns=columns), formats=formats)
 
     def with_goal(self, goal: str) -> Self:
-        return replace(self, decision=self.decision.with_goal(goal, self.held))
+        return replace(self, decision=self.decision.with_goal(goal, self.held, self.known))
 
     @cached_property
     def baselines(self) -> np.ndarray:

@@ -1,11 +1,14 @@
 """Rows held back from all training, on which a guarantee rests."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from rarerank.data.hashes import row_hashes
 from rarerank.data.pool import bad_cells_in_place
 from rarerank.data.rows import TrainingRows
 from rarerank.data.sources.parts import CHANGED, Part, Source
+from rarerank.data.splits.likeness import first_of_each
 from rarerank.decision.goals import Goal
 from rarerank.decision.guarantee import require_enough, rows_needed
 from rarerank.decision.held import HeldOut
@@ -20,6 +23,8 @@ _MOST_SHARE = 0.5
 _MOST_ROWS = 2_000_000
 _WITNESSES = 500
 _TOLERATED_COPIES = 0.1  # of either class; real tables hold a few equal rows by chance
+_RECURRING = 4  # a record that training holds this often will come again in new rows ...
+_FEW_RECORDS = 0.05  # ... unless more than this share of the records do so, as after oversampling
 _INDEPENDENT = "A confidence rests on rows that are independent and count alike, so it cannot be given"
 
 
@@ -40,14 +45,21 @@ def require_independent(rows: TrainingRows) -> None:
     part = rows.pool.part
     if part.weights is not None and np.ptp(part.weights):
         raise RareRankError(f"{_INDEPENDENT} with row weights.")
+    found = replace(rows.dependence, found=tuple(kind for kind in rows.dependence.found if kind != "copies"))
+    if found.findings:
+        raise RareRankError(
+            f"{_INDEPENDENT} here: {found.findings}. If the rows are independent draws, and new ones will be too, say "
+            "so with independent=True or --independent."
+        )
     if "group" in part.side or "time" in part.side or rows.folds.ordered:
         raise RareRankError(f"{_INDEPENDENT} for rows that come in groups or in time order.")
-    if rows.units is not None:
-        for level in (1, 0):
-            units = rows.units[rows.levels == level]
-            if (copied := 1 - len(np.unique(units)) / len(units)) > _TOLERATED_COPIES:
-                kind = "positives" if level else "negatives"
-                raise RareRankError(f"{_INDEPENDENT} here: {copied:.0%} of the {kind} are copies. Remove the copies.")
+    for level in (1, 0) if rows.units is not None else ():
+        sizes = np.unique(np.asarray(rows.units)[rows.levels == level], return_counts=True)[1]
+        if np.mean(sizes >= _RECURRING) <= _FEW_RECORDS:
+            sizes = sizes[sizes < _RECURRING]
+        if (copied := 1 - len(sizes) / sizes.sum()) > _TOLERATED_COPIES:
+            kind = "positives" if level else "negatives"
+            raise RareRankError(f"{_INDEPENDENT} here: {copied:.0%} of the {kind} are copies. Remove the copies.")
 
 
 def score_reserved(source: Source, sampler: Sampler, training: TrainingRows, heads: tuple[Head, ...]) -> HeldOut:
@@ -65,12 +77,15 @@ def score_reserved(source: Source, sampler: Sampler, training: TrainingRows, hea
         rows = np.flatnonzero(reserved | np.isin(positions, witnesses))
         table = part.take(rows).table
         with bad_cells_in_place(schema, table, positions[rows]):
-            scores = score_table(schema, heads, table, n_jobs=1, first_row=0)
+            scores = score_table(schema, heads, table, n_jobs=1, first_row=0, amount=sampler.amount)
         hashes = row_hashes(schema.read(table), used) if has_copies and len(rows) else np.zeros(0, np.uint64)
         return scores, levels[rows].astype(np.uint8), positions[rows], hashes
 
     scores, levels, rows, hashes = map(np.concatenate, zip(*source.map(score), strict=True))
-    known, expected = np.isin(rows, witnesses), score_table(schema, heads, pool.part.take(sample).table, 1, 0)
+    known, expected = (
+        np.isin(rows, witnesses),
+        score_table(schema, heads, pool.part.take(sample).table, 1, 0, sampler.amount),
+    )
     if known.sum() != len(sample) or not np.allclose(scores[known], expected, atol=1e-4, equal_nan=True):
         raise RareRankError(CHANGED)
     new = ~known
@@ -84,9 +99,9 @@ def score_reserved(source: Source, sampler: Sampler, training: TrainingRows, hea
 
 
 def _new_rows(hashes: np.ndarray, trained: np.ndarray, units: np.ndarray) -> np.ndarray:
-    """Equal training rows in several units are a common pattern, which new rows will show too."""
-    once_a_unit = np.unique(np.column_stack([trained, units.astype(np.uint64)]), axis=0)[:, 0]
-    patterns, n_units = np.unique(once_a_unit, return_counts=True)
+    """A record that recurs in training, or lies in several units, is a pattern that new rows will show too."""
+    records, n_rows = np.unique(trained, return_counts=True)
+    n_units = np.unique(trained[first_of_each(trained, units)], return_counts=True)[1]
     is_first = np.zeros(len(hashes), dtype=bool)
-    is_first[np.unique(hashes, return_index=True)[1]] = True
-    return (is_first & ~np.isin(hashes, patterns)) | np.isin(hashes, patterns[n_units > 1])
+    is_first[first_of_each(hashes)] = True
+    return (is_first & ~np.isin(hashes, records)) | np.isin(hashes, records[(n_units > 1) | (n_rows >= _RECURRING)])

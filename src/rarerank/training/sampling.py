@@ -3,16 +3,18 @@
 Whether a row is kept depends on the seed and its position, and not on how the table is cut into parts.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from rarerank.data.frames import is_from
+from rarerank.data.frames import column_names, columns_of, is_from
+from rarerank.data.inference import typed_column
 from rarerank.data.pool import Pool, read_pool
 from rarerank.data.sources.parts import CHANGED, Part, Source
 from rarerank.data.splits.folds import make_folds
+from rarerank.decision.amounts import checked_amounts
 from rarerank.errors import RareRankError
 from rarerank.features.encoding import FoldEncoder
 from rarerank.pairs.structure import LevelPairs
@@ -37,6 +39,8 @@ class Sampler:
     census: Census
     seed: int
     reserve: float = 0.0  # the share of rows that is held back from all training
+    words: Sequence[str] | None = None
+    amount: str | None = None  # a column that every row must fill, also those that are not kept
 
     def pool(self, source: Source, may_thin: bool, progress: Callable[[str], None]) -> Pool:
         census, counts = self.census, self.census.level_counts * (1 - self.reserve)
@@ -49,7 +53,9 @@ class Sampler:
             even = np.full(len(counts), PILOT_RARE_ROWS / n_rare)
             even[common] = PILOT_COMMON_ROWS / counts[common]
             sample = self._gather(source, _PILOT, lambda _, levels, __: even[levels])
-            pilot = _learn_pilot(sample, sample.levels != common, shares[common], np.random.default_rng(self.seed))
+            pilot = _learn_pilot(
+                sample, self.words, sample.levels != common, shares[common], np.random.default_rng(self.seed)
+            )
 
         def chances_of(part: Part, levels: np.ndarray, first_row: int) -> np.ndarray:
             chances = shares[levels]
@@ -78,6 +84,7 @@ class Sampler:
             part = part._replace(y=None)
             if len(kept) < count:
                 _refuse_missing_times(part.side.get("time"), (levels >= 0), first)
+                _refuse_bad_amounts(part, self.amount, first)
                 part = _detached(part.take(kept))
             seen = np.bincount(levels + 1, minlength=len(census.level_counts) + 1)
             return Pool(part, levels[kept], 1 / chances[kept], first + kept), seen
@@ -97,6 +104,13 @@ class Sampler:
 def _refuse_missing_times(time: np.ndarray | None, counted: np.ndarray, first_row: int) -> None:
     if time is not None and time.dtype.kind in "fM" and (gaps := np.flatnonzero(np.isnan(time) & counted)).size:
         raise RareRankError(f"The time is missing in some rows, such as row {first_row + gaps[0] + 1}.")
+
+
+def _refuse_bad_amounts(part: Part, name: str | None, first_row: int) -> None:
+    if name is not None and name in (names := column_names(part.table) or []):
+        amounts = typed_column(columns_of(part.table, [names.index(name)])[0], name)
+        if amounts.dtype.is_numeric():  # any other kind is refused by name once the pool is read
+            checked_amounts(amounts.to_numpy(), name, first_row)
 
 
 def _quotas(counts: np.ndarray, common: int, width: int) -> np.ndarray:
@@ -121,16 +135,20 @@ def _detached(part: Part) -> Part:
     return part
 
 
-def _learn_pilot(sample: Pool, rare: np.ndarray, share: float, rng: np.random.Generator) -> Pilot | None:
+def _learn_pilot(
+    sample: Pool, words: Sequence[str] | None, rare: np.ndarray, share: float, rng: np.random.Generator
+) -> Pilot | None:
     """None where no column varies in the sample."""
-    schema, X, used = read_pool(sample)
+    schema, X, used = read_pool(sample, words)
     if not len(used):
         return None
     pairs = LevelPairs.of(rare)
-    encoding = FoldEncoder(schema, used, X, pairs, make_folds(pairs.levels, 2, rng), pilot=True)
+    encoding = FoldEncoder(
+        schema, used, X, pairs, make_folds(pairs.levels, 2, rng), pilot=True, texts=schema.texts(sample.part.table)
+    )
     thinner = Thinner.learn(encoding.features(np.arange(len(rare))), rare, share, rng)
     encoder = encoding.encoder
     # Only the columns that the pilot asks about are read. The sample may not even show the kind of the others.
     asked = {column for feature in np.unique(thinner.pilot.features) for column in encoder.sources[feature]}
     schema = schema.without([column for column in range(len(schema.columns)) if column not in asked])
-    return lambda table, first_row: thinner.chances(encoder.encode(schema.read(table, first_row)))
+    return lambda table, first_row: thinner.chances(encoder.encode(schema.read(table, first_row), schema.texts(table)))

@@ -1,19 +1,19 @@
 """Training and validation rows for each inner split."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
-from rarerank.data.cells import as_level, is_gap, kind_of, level_key
-from rarerank.data.frames import Cells, read_columns
-from rarerank.data.schema import Column
+from rarerank.data.splits.likeness import ranks
+from rarerank.data.splits.settings import SETTINGS
+from rarerank.data.splits.side_columns import read_groups, read_time  # noqa: F401 OLD
 from rarerank.errors import RareRankError, warn
 
 Split = tuple[np.ndarray, np.ndarray]
 _BLOCKS_A_FOLD = 2
-_TIME_BLOCKS = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,14 +40,18 @@ def make_folds(
     rng: np.random.Generator,
     units: np.ndarray | None = None,
     time: np.ndarray | None = None,
+    gap: float = 0.0,
 ) -> Folds:
-    """`cv` is a count or a list of splits. Rows that share a unit (a group, or a set of copies) stay on one side."""
+    """`cv` is a count or a list of splits. Rows that share a unit (a group, or a set of copies) stay on one side.
+
+    With `time`, validation starts at least `gap` after training ends.
+    """
     if not isinstance(cv, Integral):
-        return _given_folds(cv, levels, rng, units, time)
+        return _given_folds(cv, levels, rng, units, time, gap)
     if cv < 2:
         raise RareRankError(f"cv must be at least 2, not {cv}.")
     if time is not None:
-        return Folds(_usable(_forward_splits(levels, int(cv), time, units), levels), _time_blocks(time), ordered=True)
+        return _forward_folds(levels, int(cv), time, units, gap)
     count = _affordable_folds(levels, int(cv), units)
     blocks = _deal(levels, count * _BLOCKS_A_FOLD, rng, units)
     fold = blocks % count
@@ -55,36 +59,10 @@ def make_folds(
     return Folds(_usable(splits, levels), blocks)
 
 
-def read_groups(groups: Any, n_rows: int) -> np.ndarray:
-    """A number for each row's group. A row without one is its own group."""
-    cells = _side_column(groups, n_rows, "groups")
-    if isinstance(cells, Cells):
-        keys = [None if (level := as_level(value)) is None else level_key(level) for value in cells.values]
-        codes = {key: code for code, key in enumerate(sorted({key for key in keys if key is not None}))}
-        cells = np.array([np.nan if key is None else codes[key] for key in keys])[cells.codes]
-    return np.unique(cells, return_inverse=True, equal_nan=False)[1]
-
-
-def read_time(time: Any, n_rows: int) -> np.ndarray:
-    cells = _side_column(time, n_rows, "time")
-    if isinstance(cells, Cells):
-        kind = "number" if all(is_gap(value) or kind_of(value) == "number" for value in cells.values) else "date"
-    else:
-        kind = "date" if cells.dtype.kind == "M" else "number"
-    try:
-        values = Column("time", kind).read(cells)
-    except RareRankError as error:
-        raise RareRankError(f"The time must be numbers, dates or ISO text such as '2024-01-31'. {error}") from None
-    if (gaps := np.flatnonzero(np.isnan(values))).size:
-        raise RareRankError(f"The time is missing in {len(gaps)} rows, first in row {gaps[0] + 1}.")
-    return values
-
-
-def _side_column(given: Any, n_rows: int, name: str) -> np.ndarray | Cells:
-    table = given.to_frame() if hasattr(given, "to_frame") else np.asarray(given).reshape(-1, 1)
-    if len(table) != n_rows:
-        raise RareRankError(f"The table has {n_rows} rows, but {name} has {len(table)}.")
-    return read_columns(table, [0], typed=True)[0]
+def can_run_forward(levels: np.ndarray, time: np.ndarray, units: np.ndarray | None) -> bool:
+    with suppress(RareRankError):
+        return bool(_usable(_forward_splits(levels, 2, time, units, 0.0), levels))
+    return False
 
 
 def _affordable_folds(levels: np.ndarray, wanted: int, units: np.ndarray | None) -> int:
@@ -122,16 +100,27 @@ def _deal(levels: np.ndarray, n_blocks: int, rng: np.random.Generator, units: np
     return blocks[unit]
 
 
-def _forward_splits(levels: np.ndarray, count: int, time: np.ndarray, units: np.ndarray | None) -> list[Split]:
-    """Each split validates on a span that holds its share of the rare rows, and trains on all that came before."""
+def _forward_folds(levels: np.ndarray, count: int, time: np.ndarray, units: np.ndarray | None, least: float) -> Folds:
+    """With the usual gap, unless the rare rows lie too close together to afford more than the `least`."""
+    gap = max(least, SETTINGS.gap_share * float(np.subtract(*np.quantile(time, [0.99, 0.01]))))
+    with suppress(RareRankError):
+        return _in_time(_usable(_forward_splits(levels, count, time, units, gap), levels), time, gap)
+    return _in_time(_usable(_forward_splits(levels, count, time, units, least), levels), time, least)
+
+
+def _forward_splits(
+    levels: np.ndarray, count: int, time: np.ndarray, units: np.ndarray | None, gap: float
+) -> list[Split]:
+    """Each split validates on a span that holds its share of the rare rows, and trains on all before the gap."""
     rare_times = np.sort(time[levels != np.bincount(levels).argmax()])
-    places = (np.linspace(0.3, 1, count + 1)[:-1] * (len(rare_times) - 1)).astype(int)
+    places = (np.linspace(SETTINGS.first_share, 1, count + 1)[:-1] * (len(rare_times) - 1)).astype(int)
     before_last = max(np.searchsorted(rare_times, rare_times[-1]) - 1, 0)  # the last moment may hold most of them
     ends = np.unique(rare_times[np.minimum(places, before_last)])
     splits = []
     for start, end in zip(ends, [*ends[1:], np.inf], strict=True):
-        train = np.flatnonzero(time <= start)
-        splits.append((train, _unseen(np.flatnonzero((time > start) & (time <= end)), train, units)))
+        valid = np.flatnonzero((time > start) & (time <= end))
+        train = np.flatnonzero((time <= start) & (time <= time[valid].min(initial=np.inf) - gap))
+        splits.append((train, _unseen(valid, train, units)))
     return splits
 
 
@@ -139,13 +128,24 @@ def _unseen(valid: np.ndarray, train: np.ndarray, units: np.ndarray | None) -> n
     return valid if units is None else valid[~np.isin(units[valid], units[train])]
 
 
-def _time_blocks(time: np.ndarray) -> np.ndarray:
-    earlier = np.searchsorted(np.sort(time), time)
-    return (earlier * _TIME_BLOCKS // len(time)).astype(np.int32)
+def _in_time(splits: list[Split], time: np.ndarray, gap: float) -> Folds:
+    """A block sees those that ended a gap before its run of blocks began, as a frozen model's later rows do."""
+    blocks = ranks(np.searchsorted(np.sort(time), time) * SETTINGS.time_blocks // len(time)).astype(np.int32)
+    starts, ends = np.full((2, blocks.max() + 1), [[np.inf], [-np.inf]])
+    np.minimum.at(starts, blocks, time)
+    np.maximum.at(ends, blocks, time)
+    run = max(1, len(starts) * SETTINGS.stale_blocks // SETTINGS.time_blocks)
+    firsts = np.arange(len(starts)) // run * run
+    return Folds(splits, blocks, True, np.minimum(np.searchsorted(ends, starts[firsts] - gap, "right"), firsts))
 
 
 def _given_folds(
-    given: Any, levels: np.ndarray, rng: np.random.Generator, units: np.ndarray | None, time: np.ndarray | None
+    given: Any,
+    levels: np.ndarray,
+    rng: np.random.Generator,
+    units: np.ndarray | None,
+    time: np.ndarray | None,
+    gap: float,
 ) -> Folds:
     rows = np.arange(len(levels))
     splits = _usable([(np.unique(rows[train]), np.unique(rows[valid])) for train, valid in given], levels)
@@ -153,8 +153,9 @@ def _given_folds(
         raise RareRankError("A split in cv trains and validates on the same rows.")
     order = rows if time is None else time
     if all(order[train].max() <= order[valid].min() for train, valid in splits):
-        splits = [(train, _unseen(valid[order[valid] > order[train].max()], train, units)) for train, valid in splits]
-        return Folds(_usable(splits, levels), _time_blocks(order), ordered=True)
+        splits = [(train, valid[order[valid] > order[train].max() + gap]) for train, valid in splits]
+        splits = [(train, _unseen(valid, train, units)) for train, valid in splits]
+        return _in_time(_usable(sorted(splits, key=lambda split: order[split[0]].max()), levels), order, gap)
     if time is not None:
         raise RareRankError("A split in cv validates on rows that are earlier than its training rows.")
     validated = np.concatenate([valid for _, valid in splits])

@@ -5,10 +5,20 @@ from typing import Any
 import numpy as np
 
 from rarerank.data.frames import take_rows
+from rarerank.data.pool import Pool
 from rarerank.data.splits.folds import Folds, Split
 from rarerank.errors import RareRankError, warn
 
 _TOLERATED_COPIES = 0.1  # of a class's validation rows
+
+
+def given_splits(
+    cv: Any, pool: Pool, n_table_rows: int, groups: np.ndarray | None, time: np.ndarray | None
+) -> list[Split]:
+    """From a splitter or a list of splits to positions in the pool."""
+    if is_splitter(cv):
+        return splitter_splits(cv, pool.part.table, pool.levels, groups, time)
+    return listed_splits(cv, pool.rows, n_table_rows)
 
 
 def is_splitter(cv: Any) -> bool:

@@ -7,11 +7,15 @@ def join_units(groups: np.ndarray | None, copies: np.ndarray | None) -> np.ndarr
     """Groups that share a copied row are merged, unless that would chain much of the table into one."""
     if groups is None or copies is None:
         return copies if groups is None else groups
-    from scipy.sparse import coo_array
+    joined = components(groups, groups.max() + 1 + copies, groups.max() + copies.max() + 2)[groups]
+    return joined if np.bincount(joined).max() <= max(len(groups) // 10, np.bincount(groups).max()) else groups
+
+
+def components(starts: np.ndarray, ends: np.ndarray, n_nodes: int) -> np.ndarray:
+    """A number for each node, shared by those that the links connect."""
+    from scipy.sparse import coo_array  # slow to import, and most tables never need it
     from scipy.sparse.csgraph import connected_components
 
-    links = coo_array(
-        (np.ones(len(groups)), (groups, groups.max() + 1 + copies)), shape=(groups.max() + copies.max() + 2,) * 2
-    )
-    joined = connected_components(links, directed=False)[1][groups]
-    return joined if np.bincount(joined).max() <= max(len(groups) // 10, np.bincount(groups).max()) else groups
+    return connected_components(coo_array((np.ones(len(starts)), (starts, ends)), (n_nodes, n_nodes)), directed=False)[
+        1
+    ]

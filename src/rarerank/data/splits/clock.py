@@ -1,0 +1,94 @@
+"""Dates that order the rows, as the time of a payment does and a birth date does not."""
+
+import numpy as np
+
+from rarerank.data.splits.entities import Candidate
+from rarerank.data.splits.likeness import Likeness, ranks, roughness
+from rarerank.data.splits.sample import Sample
+from rarerank.data.splits.settings import SETTINGS
+
+_YEAR = 365.2425
+_CYCLES = ((1.0, 24), (7.0, 7), (_YEAR, 12))  # the days in each, and the parts that it is cut into
+_TREND_PIECES = 32
+_MOST_DATES = 12
+_MOST_ENTITIES = 6
+_CORRELATED_ROWS = 2000
+
+
+def find_clock(sample: Sample, candidates: list[Candidate]) -> int | None:
+    """The date along which labels come in bursts, in the whole table or within entities, beyond any smooth effect."""
+    evidence = {}
+    for column in sample.columns("date")[:_MOST_DATES]:
+        known = np.isfinite(sample.X[:, column])
+        days, rare = sample.X[known, column], sample.rare[known]
+        if known.mean() < 1 - SETTINGS.most_missing_dates or not rare.any():
+            continue
+        moments, entities = ranks(days), [one.groups[known] for one in candidates[:_MOST_ENTITIES]]
+        if any(_describes(moments, entity) for entity in entities):
+            continue
+        exposure = _cyclic_exposure(days, rare)
+        residuals = _without_trend(moments, rare, exposure)
+        runs = [_runs_within(residuals, moments, entity) for entity in entities]
+        strengths = [run.z / SETTINGS.sure for run in runs if run.exceeds(SETTINGS.weak_likeness)]
+        evidence[column] = max([_bursts(moments, rare, exposure) / SETTINGS.clock_roughness, *strengths])
+    best = max(evidence, key=evidence.__getitem__, default=None)
+    return best if best is not None and evidence[best] > 1 else None
+
+
+def running_columns(X: np.ndarray, columns: list[int], time: np.ndarray) -> list[int]:
+    """The columns that rise or fall with the time, and with little else."""
+    rows = np.arange(0, len(time), len(time) // _CORRELATED_ROWS + 1)
+    block = np.column_stack([time[rows], X[rows][:, columns]]).T
+    places = np.array(
+        [np.searchsorted(ordered, own) for ordered, own in zip(np.sort(block), block, strict=True)], float
+    )
+    places -= places.mean(axis=1, keepdims=True)
+    lengths = np.sqrt((places**2).sum(axis=1))
+    close = np.abs((places[1:] * places[0]).sum(axis=1)) > SETTINGS.running_correlation * lengths[0] * lengths[1:]
+    return np.array(columns, dtype=np.intp)[close].tolist()
+
+
+def _describes(moments: np.ndarray, entity: np.ndarray) -> bool:
+    """Whether the date is a fact about a recurring entity, as a birth date is, and few entities share one."""
+    n_entities, n_moments = len(np.unique(entity)), moments.max() + 1
+    constant = len(np.unique(entity * n_moments + moments)) <= 1.02 * n_entities
+    return bool(constant and 1.5 * n_entities <= len(entity) and n_entities <= 2 * n_moments)
+
+
+def _cyclic_exposure(days: np.ndarray, rare: np.ndarray) -> np.ndarray:
+    """Each row's risk from its hour, weekday and month alone, relative to the mean."""
+    exposure = np.ones(len(days))
+    for length, n_parts in _CYCLES:
+        if np.ptp(days) >= 3 * length:
+            parts = (days % length * (n_parts / length) + 1e-6).astype(np.intp)
+            exposure *= ((np.bincount(parts, rare) + 0.5) / (np.bincount(parts, exposure) * rare.mean() + 0.5))[parts]
+    return exposure
+
+
+def _spans(moments: np.ndarray, exposure: np.ndarray, count: float) -> np.ndarray:
+    """Each row's span, of about `count` that hold equal exposure. Rows of one moment stay together."""
+    totals = np.bincount(moments, exposure)
+    return ranks(np.floor((np.cumsum(totals) - totals / 2) * (count / totals.sum())))[moments]
+
+
+def _bursts(moments: np.ndarray, rare: np.ndarray, exposure: np.ndarray) -> float:
+    strongest = 0.0
+    for size in SETTINGS.rare_rows_per_span:
+        spans = _spans(moments, exposure, rare.sum() / size)
+        if spans.max() + 1 >= SETTINGS.least_spans:
+            strongest = max(strongest, roughness(np.bincount(spans, rare), np.bincount(spans, exposure), True))
+    return strongest
+
+
+def _without_trend(moments: np.ndarray, rare: np.ndarray, exposure: np.ndarray) -> np.ndarray:
+    spans = _spans(moments, exposure, min(_TREND_PIECES, rare.sum() / 10))
+    return rare - exposure * (np.bincount(spans, rare) / np.bincount(spans, exposure))[spans]
+
+
+def _runs_within(residuals: np.ndarray, moments: np.ndarray, entity: np.ndarray) -> Likeness:
+    """How much more alike an entity's consecutive rows are than any two of its rows."""
+    order = np.lexsort((moments, entity))
+    entity, residuals = entity[order], residuals[order]
+    consecutive = np.bincount(entity[1:], residuals[1:] * residuals[:-1] * (entity[1:] == entity[:-1]))
+    sizes, sums, squares = (np.bincount(entity, values) for values in (None, residuals, residuals**2))
+    return Likeness.of(consecutive - (sums**2 - squares) / np.maximum(sizes, 1), residuals)

@@ -1,0 +1,126 @@
+"""Rows that repeat one case without being equal: snapshots, repeat visits, rounded or remeasured copies."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rarerank.data.hashes import row_hashes
+from rarerank.data.splits.likeness import Likeness, likeness, ranks
+from rarerank.data.splits.neighbours import nearest, neighbourhoods, squared_distances, standardised
+from rarerank.data.splits.sample import Sample
+from rarerank.data.splits.settings import SETTINGS
+from rarerank.data.splits.units import components
+
+_MOST_COLUMNS = 200
+_PAIRS = 1500
+_LEAST_CASES = 10
+_MOST_STEPS = 5
+_LEAST_LIFT = 1.5  # times as often as any two rare rows agree on a column
+_ALWAYS = 0.98
+_PROBES = 100
+_NEIGHBOURS = 64
+_ROUNDS = 3
+
+
+class Repeats(NamedTuple):
+    cases: np.ndarray  # a number for each row of the matrix, shared by the repeats of a case
+    key: tuple[int, ...]  # the columns on which repeats agree exactly; none where they are only close
+
+
+def find_repeats(sample: Sample, X: np.ndarray, fine: list[int]) -> Repeats | None:
+    """Only repeats whose labels are alike matter, since only they flatter a figure."""
+    if key := _best_key(sample):
+        cases = np.unique(row_hashes(X, np.array(key)), return_inverse=True)[1]
+    elif radius := _radius_of_copies(sample, fine):
+        cases = _within(standardised(X, fine), radius)
+    else:
+        return None
+    is_pattern = np.bincount(cases)[cases] > SETTINGS.most_repeats
+    return Repeats(np.where(is_pattern, len(cases) + np.arange(len(cases)), cases), key)
+
+
+def _best_key(sample: Sample) -> tuple[int, ...]:
+    """The columns that stay the same over a case's rows, as a patient's age and height do over their visits."""
+    columns = np.array(sample.columns("number", "date", "text", "words")[:_MOST_COLUMNS], dtype=np.intp)
+    rare = np.nan_to_num(sample.X[sample.rare][:, columns], nan=-np.inf)
+    if len(rare) < 2 * _LEAST_CASES or not len(columns):
+        return ()
+    chance = (rare == rare[np.random.default_rng(0).permutation(len(rare))]).mean(axis=0) + 1 / len(rare)
+    ordered = np.sort(rare, axis=0)
+    recurring = np.flatnonzero((ordered[1:] == ordered[:-1]).mean(axis=0) >= SETTINGS.least_repeated / 2)
+    promise: dict[tuple[int, ...], float] = {}
+    for start in recurring[np.argsort(chance[recurring], kind="stable")][: SETTINGS.key_starts]:
+        promise |= _grow_key(rare, chance, int(start))
+    likely = sorted(promise, key=lambda key: -promise[key])[: SETTINGS.tested_keys]
+    found = {key: _likeness_on(sample, columns[sorted(key, key=lambda at: chance[at])]) for key in likely}
+    found = {key: alike for key, alike in found.items() if alike.exceeds(SETTINGS.strong_likeness)}
+    if not found:
+        return ()
+    # A key with too many columns parts a case's rows, while one with too few only joins some cases.
+    best = max(alike.correlation for alike in found.values())
+    return tuple(columns[list(min((key for key in found if found[key].correlation > 0.8 * best), key=len))].tolist())
+
+
+def _grow_key(rare: np.ndarray, chance: np.ndarray, start: int) -> dict[tuple[int, ...], float]:
+    """Add, step by step, a column on which rows that agree so far agree far more often than chance has them do.
+
+    Each key comes with how much of its rare rows' agreement is beyond chance, as a guide to which to test first.
+    """
+    key, found = [start], {}
+    for _ in range(_MOST_STEPS):
+        hashes = row_hashes(rare, np.array(key))
+        order = np.argsort(hashes, kind="stable")
+        same = hashes[order][1:] == hashes[order][:-1]
+        repeated = np.append(same, False) | np.append(False, same)
+        if repeated.mean() < SETTINGS.least_repeated or repeated.sum() - same.sum() < _LEAST_CASES:
+            break
+        pairs = np.flatnonzero(same)[:: same.sum() // _PAIRS + 1]
+        agreement = (rare[order[pairs]] == rare[order[pairs + 1]]).mean(axis=0)
+        key = np.flatnonzero(agreement >= _ALWAYS).tolist()
+        mates_by_chance = len(rare) * np.exp(np.log(chance[key]).sum())
+        found[tuple(key)] = repeated.mean() / (1 + mates_by_chance)
+        lifts = agreement / chance * (agreement < _ALWAYS)
+        lifts *= (agreement - chance) * np.sqrt(len(pairs) / (agreement + chance)) > SETTINGS.sure
+        if lifts.max() < _LEAST_LIFT:
+            break
+        key.append(int(np.argmax(agreement * np.log(np.maximum(lifts, 1)))))
+    return found
+
+
+def _likeness_on(sample: Sample, finest_first: np.ndarray) -> Likeness:
+    """Groups that differ only in the finest column are neighbours, which shows what the columns' effects explain."""
+    finest = ranks(np.nan_to_num(sample.X[:, finest_first[0]], nan=-np.inf))
+    rest = np.unique(row_hashes(sample.X, finest_first[1:]), return_inverse=True)[1]
+    groups = np.unique(rest * (finest.max() + 1) + finest, return_inverse=True)[1]
+    small = np.bincount(groups)[groups] <= SETTINGS.most_repeats
+    return likeness(sample.residuals * small, groups, ordered=True)
+
+
+def _radius_of_copies(sample: Sample, fine: list[int]) -> float:
+    """The distance within which rare rows have neighbours that stand apart from the rest and share their label, or 0."""
+    if len(fine) < 2 or len(sample.X) <= 2 * _NEIGHBOURS or not sample.rare.any():
+        return 0.0
+    points, probes = standardised(sample.X, fine), np.flatnonzero(sample.rare)
+    probes = probes[:: len(probes) // _PROBES + 1]
+    neighbours = nearest(points, probes, _NEIGHBOURS)
+    distances = np.sqrt(((points[neighbours] - points[probes, None]) ** 2).sum(axis=2)) + 1e-9
+    gaps = (distances[:, 1:] / distances[:, :-1] >= SETTINGS.neighbour_gap)[:, : _NEIGHBOURS // 2]
+    n_close = (gaps * np.arange(1, gaps.shape[1] + 1)).max(axis=1)
+    if (n_close > 0).mean() < SETTINGS.least_repeated:
+        return 0.0
+    rows, n_close = np.flatnonzero(n_close), n_close[n_close > 0]
+    hits = np.cumsum(sample.rare[neighbours], axis=1)
+    lead = (2 * hits[rows, n_close - 1] - hits[rows, 2 * n_close - 1]) / n_close  # over as many next neighbours
+    if not Likeness.of(lead, np.ones(len(probes))).exceeds(SETTINGS.strong_likeness / 2):
+        return 0.0
+    return 1.5 * float(np.quantile(distances[rows, n_close - 1], 0.9))
+
+
+def _within(points: np.ndarray, radius: float) -> np.ndarray:
+    """A number shared by rows that are linked by steps within the radius."""
+    rng, links = np.random.default_rng(0), []
+    for _ in range(_ROUNDS):
+        for rows in neighbourhoods(points, np.arange(len(points)), rng):
+            close = squared_distances(points[rows], points[rows]) <= radius**2 + 1e-9
+            links += [(rows, rows[close.argmax(axis=1)]), (rows, rows[::-1][close[:, ::-1].argmax(axis=1)])]
+    return components(*np.concatenate(links, axis=1), len(points))

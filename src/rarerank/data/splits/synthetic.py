@@ -1,0 +1,61 @@
+"""Rows that SMOTE or a relative made up. Each lies exactly on the line between two real rows of its class."""
+
+import numpy as np
+
+from rarerank.data.splits.neighbours import nearest, neighbourhoods, standardised
+from rarerank.data.splits.settings import SETTINGS
+
+_NEIGHBOURS = 48
+_PROBES = 40
+_ROUNDS = 8
+_CHANCE = 5e-6  # that two unrelated neighbours pass for opposite ones
+_WIDEST_ANGLE = 0.02  # radians: enough for rows that were rounded afterwards
+
+
+def find_synthetic(X: np.ndarray, columns: list[int], levels: np.ndarray) -> np.ndarray:
+    """The positions of such rows, where they are common in a smaller class and absent from the largest real one."""
+    sizes, found = np.bincount(levels), [np.zeros(0, np.intp)]
+    if len(columns) < 2:
+        return found[0]
+
+    def share_between(level: int) -> float:
+        points = standardised(X[levels == level], columns)
+        return float(lies_between(points, np.arange(0, len(points), len(points) // _PROBES + 1)).mean())
+
+    # Oversampling stops where the classes are even, so a class far larger than the others is real.
+    suspects = np.flatnonzero((sizes > _NEIGHBOURS) & (sizes <= 1.2 * np.sort(sizes)[-2:][0]))
+    shares = {level: share_between(level) for level in suspects}
+    suspects = [level for level in suspects if shares[level] >= SETTINGS.least_synthetic]
+    others = [level for level in np.argsort(-sizes) if level not in suspects and sizes[level] > _NEIGHBOURS]
+    # Rows on a grid, or interpolated in time, line up in every class.
+    if suspects and others and share_between(others[0]) <= SETTINGS.least_synthetic / 4:
+        for level in suspects:
+            rows = np.flatnonzero(levels == level)
+            found.append(np.delete(rows, _originals(standardised(X[rows], columns))))
+    return np.concatenate(found)
+
+
+def lies_between(points: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """For each of `rows`, whether two of its neighbours lie in exactly opposite directions.
+
+    >>> lies_between(np.array([[0.0, 0, 0], [1, 2, 3], [3, 6, 9], [5, 1, 1]]), np.arange(4)).tolist()
+    [False, True, False, False]
+    """
+    steps = points[nearest(points, rows, min(_NEIGHBOURS, len(points) - 1))] - points[rows, None]
+    lengths = np.sqrt((steps**2).sum(axis=2, keepdims=True))
+    # Two steps along one column are opposite in any table of few values.
+    directions = steps / np.maximum(lengths, 1e-300) * (np.count_nonzero(steps, axis=2, keepdims=True) > 1)
+    angle = min(_CHANCE ** (1 / (points.shape[1] - 1)), _WIDEST_ANGLE)
+    return (directions @ directions.transpose(0, 2, 1)).min(axis=(1, 2)) < -np.cos(angle)
+
+
+def _originals(points: np.ndarray) -> np.ndarray:
+    """Each round thins the rows, so that the next sees farther along the lines."""
+    rows, rng = np.arange(len(points)), np.random.default_rng(0)
+    for _ in range(_ROUNDS):
+        before = len(rows)
+        sets = neighbourhoods(points, rows, rng)
+        rows = np.concatenate([some[~lies_between(points[some], np.arange(len(some)))] for some in sets])
+        if len(rows) > 0.98 * before or len(rows) < 3:
+            break
+    return rows
