@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import combinations, permutations
+from itertools import combinations, permutations, product
 
 import numpy as np
 
@@ -38,11 +38,12 @@ class Link:
     age: float = 0.0  # the median time since the first one
 
 
-def find_links(plan: Plan, entities: Sequence[int], compute: Compute, weights: np.ndarray) -> list[Link]:
+def find_links(plan: Plan, compute: Compute, weights: np.ndarray) -> list[Link]:
     """The links that some rows have. `weights` say how many of the log's rows each sampled one stands for."""
-    singles = [(key,) for key in range(len(plan.log.keys)) if key in entities]
+    entities, categories = range(len(plan.entities)), range(len(plan.named_keys), len(plan.log.keys))
     pairs = list(combinations(entities, 2))[: SETTINGS.most_pairs]
-    links = [Link(ROWS, keys, keys) for keys in [(), *singles, *pairs]]
+    habits = list(product(entities, categories))[: SETTINGS.most_pairs]
+    links = [Link(ROWS, keys, keys) for keys in [(), *((key,) for key in entities), *pairs, *habits]]
     # Where two columns name the same people, as payer and payee do, each has a past in the other's role.
     links += [Link(ROWS, (one,), (other,)) for pair in pairs for one, other in permutations(pair)]
     links += [Link(ROWS, pair, pair[::-1]) for pair in pairs]

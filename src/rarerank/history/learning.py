@@ -1,6 +1,5 @@
 """From a labelled log to a plan, and the log as its past."""
 
-import warnings
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
@@ -9,23 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from rarerank.data.frames import stack_rows, take_rows
 from rarerank.data.hashes import row_hashes
-from rarerank.data.identifiers import find_identifiers, varying_columns
 from rarerank.data.labels import Labels, class_indices, distinct_labels
-from rarerank.data.schema import Schema
 from rarerank.data.sources.parts import Part, Source
-from rarerank.errors import RareRankError, RareRankWarning
+from rarerank.errors import RareRankError
 from rarerank.history.candidates import candidates, find_links
 from rarerank.history.events import BLANK, Events
-from rarerank.history.joins import plan_join
-from rarerank.history.past import Past, read_source, whole
-from rarerank.history.plan import Feature, Input, Measure, Plan
-from rarerank.history.reading import as_strings, is_known, require_columns
+from rarerank.history.outline import outline
+from rarerank.history.past import Past, read_source
+from rarerank.history.plan import Feature, Plan
+from rarerank.history.reading import is_known
 from rarerank.history.request import Related, Request
 from rarerank.history.selection import choose
 from rarerank.history.settings import SETTINGS
-from rarerank.history.tables import parts_of
 from rarerank.history.wording import worded
 
 
@@ -58,7 +53,7 @@ def learn(
 
     No feature compares a row's own value of a `monotone` column with its past, which could undo the constraint.
     """
-    plan = _outline(_glance(source, sum(counts.values()) + n_blank), request, related, labels)
+    plan = outline(source, sum(counts.values()) + n_blank, request, related, labels)
     if labels is not None:
         levels = np.bincount(labels.levels(class_indices(labels, list(counts))), list(counts.values()))
         plan = replace(plan, common=0 if labels.is_binary else int(levels.argmax()))
@@ -75,89 +70,17 @@ def learn(
     sample = _in_canonical_order(Events.stacked(list(log.map(partial(_sampled, chances)))))
     kinds = _kinds(sample)
     weights, compute = 1 / chances[kinds], partial(past.try_out, sample)
-    links = find_links(plan, range(len(request.entities)), compute, weights)
+    links = find_links(plan, compute, weights)
     may_use_labels = labels is not None and (plan.label_delay is not None or plan.label_time is not None)
     offered = candidates(plan, links, sample, sizes[1] / sizes[:2].sum() if may_use_labels else None)
     fixed = [at for at, measure in enumerate(plan.log.measures) if measure.column in monotone]
     offered = [one for one in offered if one.statistic not in ("ratio", "difference") or one.measure not in fixed]
     chosen = _simplest(offered) if labels is None else choose(sample.values[:-2], compute(offered), kinds == 1)
     features = _distinctly_named([worded(offered[at], plan, _rare_name(labels, target)) for at in chosen])
-    dropped = [key for key, hashes in zip(plan.log.keys, sample.keys, strict=True) if _gives_way(hashes)]
+    dropped = [key for key, hashes in zip(plan.named_keys, sample.keys, strict=False) if _gives_way(hashes)]
     return replace(
         past, plan=replace(plan, features=features, dropped=(*plan.dropped, *dropped), gap=_gap(plan, sample))
     )
-
-
-def _glance(source: Source, n_rows: int) -> Any:
-    """Evenly spaced rows, which show what each column holds."""
-    step = n_rows // SETTINGS.glance_rows + 1
-    parts = list(source.map(lambda first, part: take_rows(part.table, np.arange(-first % step, len(part.y), step))))
-    if not parts:
-        raise RareRankError("The log has no rows.")
-    return stack_rows([part for part in parts if part.shape[0]])
-
-
-def _outline(glance: Any, request: Request, related: Mapping[str, Related], labels: Labels | None) -> Plan:
-    """A plan that says what to read, and has no features yet."""
-    keys = tuple(dict.fromkeys([*request.entities, *(one.on for one in related.values())]))
-    unseen = () if request.label_time is None else (request.label_time,)
-    require_columns(glance, [request.time, *keys, *unseen], "the log")
-    log = _input("the log", glance[[name for name in glance.columns if name not in unseen]], request.time, keys)
-    inputs, joins = [], []
-    for name, one in related.items():
-        if one.time is None:
-            joins.append(plan_join(name, whole(one.table), one.on))
-            continue
-        first_part = next(parts_of(one.table))[1]
-        require_columns(first_part, [one.time, one.on], f"the related table {name!r}")
-        inputs.append(_input(name, first_part, one.time, (one.on,), by_level=True))
-        if inputs[-1].is_dated != log.is_dated:
-            raise RareRankError(f"Of the log's {request.time!r} and {name}'s {one.time!r}, only one holds dates.")
-    label_time = None
-    if request.label_time is not None:
-        label_time = Schema((replace(log.schema.columns[0], name=request.label_time),), named=True)
-    return Plan(
-        log,
-        request.entities,
-        tuple(inputs),
-        tuple(joins),
-        (),
-        unseen,
-        labels,
-        0,
-        request.delay(log.is_dated),
-        label_time,
-        0,
-        0,
-        0,
-    )
-
-
-def _input(name: str, table: Any, time: str, keys: tuple[str, ...], by_level: bool = False) -> Input:
-    """With `by_level`, the rows of each frequent category are also measured apart, as a laboratory's tests are."""
-    with warnings.catch_warnings():  # training says what there is to say about the log's columns
-        warnings.simplefilter("ignore", RareRankWarning)
-        schema = Schema.learn(table[[time, *(column for column in table.columns if column not in (time, *keys))]])
-    if schema.columns[0].kind not in ("number", "date"):
-        raise RareRankError(f"The time must be numbers or dates, and column {time!r} of {name} does not hold them.")
-    X = schema.read(table)
-    useful = [schema.columns[at] for at in np.setdiff1d(varying_columns(X), [0, *find_identifiers(schema, X)])]
-    numbers = [column for column in useful if column.kind == "number"][: SETTINGS.most_numbers]
-    measures = [Measure(column.name) for column in numbers]
-    for column in useful if by_level else ():
-        if column.kind == "text":
-            measured = [None, *(number.name for number in numbers if len(numbers) <= 2)]
-            levels = _frequent_levels(as_strings(table, column.name))
-            measures += [Measure(number, column.name, level) for level in levels for number in measured]
-    return Input(
-        name, Schema((schema.columns[0], *numbers), True), keys, tuple(measures[: SETTINGS.most_related_measures])
-    )
-
-
-def _frequent_levels(text: Any) -> list[str]:
-    counts = Counter(text.str.strip_chars().replace("", None).drop_nulls().sort().to_list())
-    least = max(SETTINGS.least_level_rows, SETTINGS.least_linked * len(text))
-    return [level for level, count in counts.most_common(SETTINGS.most_levels) if count >= least]
 
 
 def _kinds(events: Events) -> np.ndarray:

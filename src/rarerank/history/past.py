@@ -17,7 +17,7 @@ from rarerank.errors import RareRankError, listing, warn
 from rarerank.history.events import Events
 from rarerank.history.joins import Lookup
 from rarerank.history.plan import FIRST_RELATED, ROWS, Feature, Plan
-from rarerank.history.reading import as_strings, beside, key_hashes, read_events, read_log
+from rarerank.history.reading import beside, hashes_of, read_events, read_log
 from rarerank.history.replay import Replay
 from rarerank.history.request import Related
 from rarerank.history.settings import SETTINGS
@@ -42,7 +42,7 @@ class Widener:
     def __call__(self, part: Any, values: np.ndarray) -> Any:
         columns: dict[str, Any] = dict(zip(self.plan.names, values, strict=False))
         for join, lookup in zip(self.plan.joins, self.lookups, strict=True):
-            columns |= lookup.frame[lookup.places(key_hashes(as_strings(part, join.key)))].to_dict()
+            columns |= lookup.frame[lookup.places(hashes_of(part, join.key))].to_dict()
         return beside(part, columns, list(part.columns) if self.added_only else self.plan.dropped)
 
 

@@ -56,12 +56,12 @@ class Join:
 
     name: str
     key: str
-    columns: tuple[str, ...]
-    names: tuple[str, ...]  # of those columns in the log
-    schema: Schema | None  # of those that hold numbers or dates; the others pass through as text
+    schema: Schema  # of its other columns, without their levels
 
-    def __post_init__(self) -> None:
-        require(len(self.columns) == len(self.names), "a joined column lacks its name")
+    @property
+    def names(self) -> list[str]:
+        """What those columns are called beside the log's."""
+        return [f"{column} in {self.name}" for column in self.schema.names]
 
 
 @dataclass(frozen=True)
@@ -90,18 +90,18 @@ class Plan:
     """Times are days since 1970 for dates, and otherwise the time column's own numbers."""
 
     log: Input
-    entities: tuple[str, ...]  # the first of the log's keys; the others only lead to related tables
+    entities: tuple[str, ...]  # the first of the log's keys, before those of related tables and the categories
     related: tuple[Input, ...]
     joins: tuple[Join, ...]
-    features: tuple[Feature, ...]
-    dropped: tuple[str, ...]  # columns of the log that the model does not see
     labels: Labels | None
-    common: int  # the level that does not count as rare
     label_delay: float | None
     label_time: Schema | None  # of the one column that says when each label became known
-    gap: float  # the time that nearly every label takes to be known
-    length: float  # of the training log, in time
-    longest_pause: float  # between two of its moments
+    features: tuple[Feature, ...] = ()
+    dropped: tuple[str, ...] = ()  # columns of the log that the model does not see
+    common: int = 0  # the level that does not count as rare
+    gap: float = 0.0  # the time that nearly every label takes to be known
+    length: float = 0.0  # of the training log, in time
+    longest_pause: float = 0.0  # between two of its moments
 
     def __post_init__(self) -> None:
         streams = [(len(one.keys), len(one.measures)) for one in (self.log, self.log, *self.related)]
@@ -121,6 +121,12 @@ class Plan:
     def names(self) -> list[str]:
         """The added columns, in order."""
         return [*(one.name for one in self.features), *(name for join in self.joins for name in join.names)]
+
+    @property
+    def named_keys(self) -> list[str]:
+        """The keys that the user named."""
+        related = [*(one.keys[0] for one in self.related), *(join.key for join in self.joins)]
+        return list(dict.fromkeys([*self.entities, *related]))
 
     @property
     def uses_labels(self) -> bool:

@@ -1,6 +1,7 @@
 """From the rows of a table to events."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -8,22 +9,15 @@ import numpy as np
 import polars as pl
 
 from rarerank.data.cells import as_level
-from rarerank.data.frames import column_names, is_from
+from rarerank.data.frames import column_names, column_of, is_from
+from rarerank.data.inference import as_strings
 from rarerank.data.labels import class_indices, distinct_labels, label_column
+from rarerank.data.schema import Schema
 from rarerank.errors import RareRankError, listing
 from rarerank.history.events import BLANK, Events
 from rarerank.history.plan import Input, Plan
 
 _ROUNDING = 4  # float steps by which a time plus a delay may miss the time that it should equal
-
-
-def as_strings(table: Any, name: str) -> pl.Series:
-    column = table[name]
-    if not isinstance(column, pl.Series):
-        codes, values = column.factorize()
-        levels = pl.Series([*map(as_level, values.tolist()), None], dtype=pl.String)
-        return levels.gather(np.where(codes < 0, len(values), codes))
-    return column.cast(pl.String)
 
 
 def key_hashes(names: pl.Series) -> np.ndarray:
@@ -39,17 +33,27 @@ def key_hashes(names: pl.Series) -> np.ndarray:
     return np.where((names != "").fill_null(False).to_numpy(), hashes, BLANK)
 
 
-@lru_cache(maxsize=1 << 16)
-def key_hash(name: str | None) -> np.uint64:
-    return key_hashes(pl.Series([name], dtype=pl.String))[0]
+@lru_cache(maxsize=1 << 16, typed=True)
+def key_hash(name: Any) -> np.uint64:
+    return key_hashes(as_strings(pl.Series([as_level(name)], dtype=pl.String)))[0]
 
 
-def as_record(event: Any) -> pl.DataFrame:
-    return pl.DataFrame([dict(event)])
+def hashes_of(table: Any, name: str) -> np.ndarray:
+    """The keys in one column of a frame, or of a single record."""
+    if isinstance(table, Mapping):
+        return np.array([key_hash(table[name])])
+    return key_hashes(as_strings(column_of(table, name), name))
+
+
+def numbers_of(schema: Schema, table: Any, first_row: int) -> np.ndarray:
+    if isinstance(table, Mapping):
+        with suppress(ValueError, TypeError, OverflowError):  # The schema then parses the cells, or refuses them.
+            return np.array([[column.convert(table[column.name]) for column in schema.columns]])
+    return schema.read(table, first_row)
 
 
 def require_columns(table: Any, wanted: Sequence[str], name: str) -> None:
-    present = column_names(table)
+    present = list(table) if isinstance(table, Mapping) else column_names(table)
     if present is None:
         raise RareRankError(f"A history finds its columns by name, and those of {name} have none. Give a data frame.")
     if missing := [column for column in wanted if column not in present]:
@@ -59,12 +63,12 @@ def require_columns(table: Any, wanted: Sequence[str], name: str) -> None:
 def read_events(source: Input, table: Any, first_row: int, spare: int = 0) -> Events:
     """`spare` rows of values are left blank at the end."""
     require_columns(table, source.columns, source.name)
-    numbers = source.schema.read(table, first_row)
+    numbers = numbers_of(source.schema, table, first_row)
     if not (known := np.isfinite(numbers[:, 0])).all():
         row = first_row + int(known.argmin()) + 1
         raise RareRankError(f"Column {source.time!r} of {source.name} has no time in row {row} (counting from 1).")
     texts = [*source.keys, *(one.where for one in source.measures if one.where)]
-    hashes = {name: key_hashes(as_strings(table, name)) for name in dict.fromkeys(texts)}
+    hashes = {name: hashes_of(table, name) for name in dict.fromkeys(texts)}
     values = np.full((len(source.measures) + spare, len(numbers)), np.nan)
     for row, measure in zip(values, source.measures, strict=False):
         row[:] = 1 if measure.column is None else numbers[:, source.schema.names.index(measure.column)]
@@ -108,7 +112,7 @@ def known_at(plan: Plan, times: np.ndarray, table: Any, first_row: int) -> np.nd
     known -= _ROUNDING * np.spacing(np.maximum(abs(known), abs(times)))
     if plan.label_time is not None:
         require_columns(table, plan.label_time.names, plan.log.name)
-        stated = plan.label_time.read(table, first_row)[:, 0]
+        stated = numbers_of(plan.label_time, table, first_row)[:, 0]
         if (early := stated < times).any():
             raise RareRankError(
                 f"In row {first_row + int(early.argmax()) + 1} (counting from 1), {plan.label_time.names[0]!r} is "
@@ -119,7 +123,9 @@ def known_at(plan: Plan, times: np.ndarray, table: Any, first_row: int) -> np.nd
 
 
 def beside(table: Any, added: Mapping[str, Any], dropped: Sequence[str] = ()) -> Any:
-    """The frame with more columns, which are arrays or polars series, and without the `dropped` ones."""
+    """The frame or record with more columns, which are arrays or polars series, and without the `dropped` ones."""
+    if isinstance(table, Mapping):
+        return {**table, **{name: column.item() for name, column in added.items()}}
     kept = [name for name in table.columns if name not in dropped]
     if taken := [name for name in kept if name in added]:
         raise RareRankError(f"The log has a column {taken[0]!r}, which is the name of one that its history adds.")

@@ -19,6 +19,8 @@ class Settings:
     least_level_rows: int = 30
     most_levels: int = 16
     ripe_share: float = 0.9
+    most_numbers_by_level: int = 2
+    most_categories: int = 4
     most_pairs: int = 10
     most_pair_entities: int = 2_000_000
     least_linked: float = 0.02

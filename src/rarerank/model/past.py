@@ -9,7 +9,7 @@ import numpy as np
 from rarerank.errors import RareRankError
 from rarerank.history.past import Past
 from rarerank.history.plan import FIRST_RELATED, LABELS, ROWS
-from rarerank.history.reading import as_record, known_at, outcomes, read_events, read_log
+from rarerank.history.reading import known_at, outcomes, read_events, read_log
 from rarerank.history.request import checked_related
 from rarerank.model.model import Model
 
@@ -45,7 +45,7 @@ class Live:
 
     def score(self, event: Mapping[str, Any]) -> Any:
         """The probability of the positive class, or else an array with each class's. The event joins the past."""
-        row = as_record(event)
+        row = dict(event)
         events = read_log(self._plan, row, None, 0)
         time = events.times[0]
         if not self._has_scored:
@@ -63,7 +63,7 @@ class Live:
 
         The label is one of the classes, or True for the positive one and False for the rest.
         """
-        plan, row = self._plan, as_record(event)
+        plan, row = self._plan, dict(event)
         events = read_log(plan, row, None, 0)
         is_answer = isinstance(label, bool | np.bool_) and label not in self._model.labels.classes
         events.values[-2] = label if is_answer else outcomes(plan, np.array([label], object))
@@ -79,6 +79,6 @@ class Live:
         streams = {source.name: stream for stream, source in enumerate(self._plan.related, FIRST_RELATED)}
         if name not in streams:
             raise RareRankError(f"The model has no related table {name!r} with a time. It has {list(streams)}.")
-        events = read_events(self._plan.related[streams[name] - FIRST_RELATED], as_record(row), 0)
+        events = read_events(self._plan.related[streams[name] - FIRST_RELATED], dict(row), 0)
         with self._lock:
             self._replay.add(streams[name], events)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from rarerank.data.labels import choose_labels
+from rarerank.data.schema import Schema
 from rarerank.data.sources.parts import CHANGED, Part, Result, Source, placed
 from rarerank.data.sources.workers import OnWorkers, as_delayed
 from rarerank.errors import RareRankError
@@ -51,13 +52,15 @@ class _Rows:
             return part
         known, y = is_known(part.y), part.y.copy()
         y[~known] = self.stand_in
-        return Part(part.table, y, {**part.side, "weight": np.where(known, part.side.get("weight", 1.0), 0.0)})
+        return part._replace(y=y, side={**part.side, "weight": np.where(known, part.side.get("weight", 1.0), 0.0)})
 
     def widened(self, part: Part, values: np.ndarray) -> Part:
         if values.shape[1] != len(part.y):
             raise RareRankError(CHANGED)
-        times = self.widener.plan.log.schema.read(part.table)[:, 0]
-        return self.labelled(Part(self.widener(part.table, values), part.y, {**part.side, "time": times}))
+        log = self.widener.plan.log
+        clock = Schema(log.schema.columns[:1], named=True)
+        times = clock.typed(part.table).to_series().to_numpy() if log.is_dated else clock.read(part.table)[:, 0]
+        return self.labelled(part._replace(table=self.widener(part.table, values), side={**part.side, "time": times}))
 
 
 @dataclass(frozen=True)
