@@ -135,6 +135,7 @@ def test_sparks_times_keep_their_dates(tmp_path):
     assert cells(tmp_path / "a.parquet")["until"].to_list() == table["until"].to_pylist()
 
 
+@pytest.mark.skipif(not hasattr(pa, "json_"), reason="needs Arrow 19")
 def test_types_that_polars_lacks_are_read_with_or_without_pandas_loaded(tmp_path):
     frame = pd.DataFrame({"month": pd.PeriodIndex(["2024-03", None], freq="M"), "band": pd.interval_range(0, 2)})
     table = pa.Table.from_pandas(frame).add_column(0, "wide", pa.array([Decimal("1.25")] * 2, pa.decimal256(60, 2)))

@@ -85,7 +85,8 @@ class Delimited(Source):
         if self._dialect.is_padded or (b"\r" in block and _count(block, "\r") != block.count(b"\r\n")):
             return None
         schema = {name: pl.Float64 if name in numbers else pl.String for name in self.columns}
-        has_quotes = b'"' in block
+        if (has_quotes := b'"' in block) and _count(block, '"') % 2:
+            return None
         # Polars would take some first bytes for a BOM or a mark of compression, so an empty line goes before them.
         is_odd = not re.match(rb"[ -wyz]{4}", block)
         try:
