@@ -4,7 +4,7 @@ The matrix is the product of two small ones, texts by terms and words by charact
 visited once, however many texts hold the word.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -45,6 +45,7 @@ class Bag:
     """The terms of some rows' texts. With several columns, text `column * n_rows + row` is that row's cell."""
 
     n_rows: int
+    n_columns: int
     keys: np.ndarray  # each term's hash
     kinds: np.ndarray  # WORD, PAIR, NEAR_PAIR or GRAM
     terms: Lists  # texts by terms
@@ -55,11 +56,11 @@ class Bag:
 
     @classmethod
     def of(cls, columns: list[pl.Series]) -> Self:
-        n_rows = len(columns[0])
-        return cls.of_tokens(Tokens.of(pl.concat(columns)), np.repeat(np.arange(len(columns)), n_rows), n_rows)
+        return cls.of_tokens(Tokens.of(pl.concat(columns)), np.arange(len(columns)))
 
     @classmethod
-    def of_tokens(cls, tokens: Tokens, salts: np.ndarray, n_rows: int) -> Self:
+    def of_tokens(cls, tokens: Tokens, salts: np.ndarray) -> Self:
+        """Each column has one of `salts`, which keeps its words apart from the others'. N-grams are shared."""
         numbering = Numbering()
         ids = numbering.add(tokens.term_keys(salts).ravel())
         places = np.full(numbering.count, NEAR_PAIR)  # NO_TERM keeps this, and so is no word.
@@ -72,11 +73,17 @@ class Bag:
         terms = Lists(starts, ids[: starts[-1]], _unit_length(np.diff(starts) + _SPARE_TERMS))
         grams = Lists(gram_starts, gram_ids, _unit_length(np.maximum(np.diff(gram_starts), 1)))
         last_tokens = np.pad(places // TERMS_A_TOKEN, (0, numbering.count - len(places)))
-        return cls(n_rows, numbering.keys(), kinds, terms, words, grams, tokens, last_tokens)
-
-    @property
-    def n_columns(self) -> int:
-        return len(self.terms.factors) // self.n_rows
+        return cls(
+            len(terms.factors) // len(salts),
+            len(salts),
+            numbering.keys(),
+            kinds,
+            terms,
+            words,
+            grams,
+            tokens,
+            last_tokens,
+        )
 
     @cached_property
     def _ascending(self) -> tuple[np.ndarray, np.ndarray]:
@@ -144,8 +151,8 @@ class Bag:
         kept[self.words] = kept[NO_TERM] = True
         numbers = np.where(kept, np.cumsum(kept) - 1, -1).astype(np.int32)
         terms, grams, words = self.terms.renumbered(numbers), self.grams.renumbered(numbers), numbers[self.words]
-        keys, kinds, last_tokens = self.keys[kept], self.kinds[kept], self.last_tokens[kept]
-        return type(self)(self.n_rows, keys, kinds, terms, words.astype(np.int64), grams, self.tokens, last_tokens)
+        by_term = {name: getattr(self, name)[kept] for name in ("keys", "kinds", "last_tokens")}
+        return replace(self, terms=terms, words=words.astype(np.int64), grams=grams, **by_term)
 
 
 class Numbering:

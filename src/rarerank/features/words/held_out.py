@@ -10,7 +10,7 @@ import polars as pl
 from rarerank.data.splits.folds import Folds
 from rarerank.features.words.bag import Bag
 from rarerank.features.words.ranker import TermWeights
-from rarerank.features.words.scores import in_parts, text_bytes, word_features
+from rarerank.features.words.scores import in_parts, text_bytes, bag_features
 from rarerank.features.words.settings import SETTINGS
 from rarerank.pairs.structure import LevelPairs
 from rarerank.rankers.trees.sampling import chance_scale
@@ -49,7 +49,7 @@ class Corpus:
         """Each ranker's features of the rows that its mask in `wanted` marks."""
 
         def of_bag(bag: Bag, at: int, rows: slice = slice(None)) -> np.ndarray:
-            return word_features(rankers[at], bag, np.flatnonzero(wanted[at][rows]))
+            return bag_features(rankers[at], bag, np.flatnonzero(wanted[at][rows]))
 
         if self.is_whole:
             return threads.map(lambda at: of_bag(self.bag, at), range(len(rankers)))

@@ -32,8 +32,8 @@ def quotes(words: WordScores, column: int, texts: pl.Series, directions: np.ndar
 
 def _pushes(ranker: TermWeights, tokens: Tokens, salt: int) -> np.ndarray:
     """Each token's own weight, with its n-grams', and half that of each pair that it is in."""
-    salts = np.full(len(tokens.starts) - 1, salt)
-    bag = Bag.of_tokens(tokens, salts, len(salts))
+    salts = np.array([salt])
+    bag = Bag.of_tokens(tokens, salts)
     weights = bag.with_grams(ranker.spread_over(bag)[0])[bag.find(tokens.term_keys(salts))]
     pushes = weights[:, 0] + weights[:, 1:].sum(axis=1) / 2
     for distance in range(1, TERMS_A_TOKEN):

@@ -55,12 +55,15 @@ class WordScores(FeatureSet):
         return set(self.columns) <= set(schema.word_columns)
 
     def fill(self, block: Block, out: np.ndarray) -> None:
-        out[:] = self.of_texts(block.texts)
+        out[:] = text_features(self.ranker, [block.texts[column] for column in self.columns])
 
-    def of_texts(self, texts: Mapping[int, pl.Series]) -> np.ndarray:
-        """[features, rows]."""
-        parts = in_parts([texts[column] for column in self.columns])
-        return np.hstack([word_features(self.ranker, Bag.of(part), np.arange(len(part[0]))) for _, part in parts])
+    def unfamiliar(self, texts: Mapping[int, pl.Series], n_columns: int) -> tuple[np.ndarray, np.ndarray]:
+        """For each of a table's columns: how many of its texts were checked, and how many were unfamiliar."""
+        step = len(texts[self.columns[0]]) // SETTINGS.texts_checked_for_drift + 1
+        features = text_features(self.ranker, [texts[column].gather_every(step) for column in self.columns])
+        known, counts = features[N_JOINT : N_JOINT + len(self.columns)], np.zeros((2, n_columns), np.int64)
+        counts[:, self.columns] = (~np.isnan(known)).sum(axis=1), (known < self.least_known[:, None]).sum(axis=1)
+        return counts[0], counts[1]
 
     def apportion(self, features: np.ndarray, shares: np.ndarray) -> None:
         """Move the joint features' shares to the columns whose words moved the score. Both are [rows, features]."""
@@ -82,13 +85,17 @@ def text_bytes(columns: list[pl.Series]) -> np.ndarray:
     return np.sum([column.str.len_bytes().fill_null(0).to_numpy() for column in columns], axis=0, dtype=np.int64)
 
 
-def word_features(ranker: TermWeights, bag: Bag, rows: np.ndarray) -> np.ndarray:
+def text_features(ranker: TermWeights, columns: list[pl.Series]) -> np.ndarray:
+    return np.hstack([bag_features(ranker, Bag.of(part), np.arange(len(part[0]))) for _, part in in_parts(columns)])
+
+
+def bag_features(ranker: TermWeights, bag: Bag, rows: np.ndarray) -> np.ndarray:
     """[features, rows], as `WordScores` lists them."""
     weights, is_word = ranker.spread_over(bag), bag.kinds == WORD
     by_term = np.stack([*map(bag.with_grams, weights), is_word, is_word & (weights[0] != 0)], axis=1, dtype=np.float32)
     sums = np.zeros((by_term.shape[1] + 1, bag.n_columns, len(rows)))
-    _add_up(bag.terms.starts, bag.terms.items, bag.texts_of(rows), by_term, sums.reshape(len(sums), -1))
-    scores = sums[:N_SCORES] * bag.terms.factors[bag.texts_of(rows)].reshape(bag.n_columns, -1)
+    _add_up(bag.terms.starts, bag.terms.items, bag.texts_of(rows), by_term, sums.reshape(len(sums), sums[0].size))
+    scores = sums[:N_SCORES] * bag.terms.factors[bag.texts_of(rows)].reshape(sums.shape[1:])
     n_words, n_known, highest = sums[N_SCORES:]
     known = np.where(n_words > 0, n_known / np.maximum(n_words, 1), np.nan)
     joint = [*(scores.sum(axis=1) + ranker.offsets[:, None]), highest.max(axis=0)]

@@ -31,6 +31,7 @@ class WordSettings:
     most_bytes: int = 16_000_000
     longest_sampled_text: int = 4000  # characters, so that a few huge cells cannot fill that sample
     bytes_at_a_time: int = 1_000_000  # in scoring, so that the hash table stays in the cache
+    texts_checked_for_drift: int = 1000  # of each part of a table, which costs little beside scoring it
     # Under a clock, a ranker is fitted after these shares of the rows, and scores the rows up to the next.
     checkpoints: tuple[float, ...] = (0.07, 0.15, 0.25, 0.4, 0.6, 0.8)
     # Otherwise each part is scored from the others. With five folds these are the folds, and fits can be shared.

@@ -56,9 +56,9 @@ class Tokens(NamedTuple):
         return self.characters[self.begins[first] : self.ends[last]].tobytes().decode("utf-32-le")
 
     def term_keys(self, salts: np.ndarray) -> np.ndarray:
-        """[tokens, TERMS_A_TOKEN]. Texts with different `salts` share no term."""
+        """[tokens, TERMS_A_TOKEN]. The texts are equally many of each salt, and different salts share no term."""
         keys = np.zeros((len(self.begins), TERMS_A_TOKEN), np.uint32)
-        _hash_terms(*self, salts, keys)
+        _hash_terms(*self, np.repeat(salts, (len(self.starts) - 1) // len(salts)), keys)
         return keys
 
     def gram_keys(self, tokens: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
