@@ -25,7 +25,7 @@ def read_pool(
 ) -> tuple[Schema, Any, np.ndarray]:
     """The schema, the matrix, and the columns worth learning from.
 
-    No column named in `quantities` is an identifier. With `whole`, the schema still reads the columns that are not used.
+    No column named in `quantities` is an identifier. With `whole`, the schema reads even the unused columns.
     """
     schema = Schema.learn(pool.part.table, pool.levels, words, pool.part.columns)
     with bad_cells_in_place(schema, pool.part.table, pool.rows):

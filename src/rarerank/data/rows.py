@@ -121,7 +121,7 @@ class PreparedRows:
         return [column for column in self.used.tolist() if self.schema.columns[column].kind in kinds]
 
     def _without_synthetic(self) -> Self:
-        synthetic = find_synthetic(self.X, fine_columns(self.X, self._of_kind("number")), self.levels)
+        synthetic = find_synthetic(self.X, self._of_kind("number"), self.levels)
         if not len(synthetic):
             return self
         real = self._take(np.delete(np.arange(len(self.order)), synthetic))

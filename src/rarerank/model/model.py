@@ -9,21 +9,17 @@ import numpy as np
 
 from rarerank.data.files.reading import Reading
 from rarerank.data.formats import ColumnFormat, gap_values, gap_words
-from rarerank.data.frames import is_sparse
 from rarerank.data.labels import Labels
 from rarerank.data.schema import Schema
 from rarerank.data.splits.dependence import Dependence
 from rarerank.decision.held import HeldOut
 from rarerank.decision.kinds import AnyDecision
-from rarerank.errors import RareRankError
 from rarerank.history.plan import Plan
 from rarerank.model.agreement import Agreement
 from rarerank.model.head import Head
 from rarerank.model.profile import Profile
-from rarerank.model.scoring import by_chunks, score_table
+from rarerank.model.scoring import explain_table, score_table
 from rarerank.runtime.records import require
-
-_DENSE_CELLS = 100_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +50,7 @@ class Model:
         require(len(self.profile.level_counts) == n_levels, "a class lacks its count")
         for head in self.heads:
             require(head.encoder.n_columns == width, "a head reads the wrong number of columns")
-            require(head.encoder.suits(self.schema), "a lookup does not suit its columns")
+            require(all(encoder.suits(self.schema) for encoder in head.encoders), "a lookup does not suit its columns")
 
     def scores(
         self, table: Any, n_jobs: int | None = -1, first_row: int = 0, watch: Callable[[Any], None] | None = None
@@ -78,8 +74,7 @@ class Model:
     @cached_property
     def baselines(self) -> np.ndarray:
         """For each head, the score of a row whose shares are all zero."""
-        row = np.zeros((1, len(self.schema.columns)))
-        return np.array([-head.shares(row).sum() + head.score(row)[0] for head in self.heads])
+        return np.array([head.baseline for head in self.heads])
 
     def explain(self, table: Any, n_jobs: int | None = -1, first_row: int = 0) -> np.ndarray:
         """[rows, columns], summing to each row's score less the baseline's.
@@ -87,17 +82,4 @@ class Model:
         The score is the positive class's log-odds, or for ordered labels the raw score, or for several classes the
         raw score of the predicted class.
         """
-        baselines, decision = self.baselines, self.decision
-        if is_sparse(table) and table.shape[0] > (most := max(1, _DENSE_CELLS // table.shape[-1])):
-            raise RareRankError(f"Reasons are dense, so a sparse table this wide is explained {most:,} rows at a time.")
-
-        def explain_chunk(columns: Any, _: Any) -> np.ndarray:
-            if len(self.heads) == 1:
-                return decision.explained_shares(self.heads[0].shares(columns), baselines)
-            chosen = decision.explained_heads(np.column_stack([head.score(columns) for head in self.heads]))
-            shares = np.zeros(columns.shape)
-            for level in np.unique(chosen):
-                shares[chosen == level] = self.heads[level].shares(columns[chosen == level])
-            return shares
-
-        return by_chunks(self.schema, explain_chunk, len(self.schema.columns), table, n_jobs, first_row)
+        return explain_table(self.schema, self.heads, self.decision, table, n_jobs, first_row)

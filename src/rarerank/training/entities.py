@@ -17,7 +17,7 @@ _LEAST_SLOPE = 1e-3  # even useless scores keep their order
 
 def train_for_both(
     trainer: Trainer, rows: TrainingRows, known_rows: TrainingRows, rng: np.random.Generator
-) -> tuple[Trained, Trained]:
+) -> tuple[Trained, Trained | None]:
     """The heads that serve both, with out-of-fold scores for new entities and for known ones.
 
     A single model would trust an entity's other traits as it trusts its name, and be sure of newcomers for no reason.
@@ -29,15 +29,17 @@ def train_for_both(
     known = trainer.train(known_rows, rng)
     named = np.isfinite(values) & ~(rows.schema.is_text[column] & (values == UNSEEN))
     met = (named & _in_several_folds(ranks(values), known_rows))[known.validated]
-    if len(np.unique(rows.levels[known.validated[met]])) > 1:
-        known = known._replace(validated=known.validated[met], scores=known.scores[met])
-    known = _as_log_odds(known, rows)
+    if len(np.unique(rows.levels[known.validated[met]])) < 2 or not np.array_equal(new.validated, known.validated):
+        return new, None
+    scaled = _as_log_odds(known._replace(validated=known.validated[met], scores=known.scores[met]), rows)
+    scores = new.scores.copy()  # a row whose entity no other fold holds is a newcomer here too
+    scores[met] = scaled.scores
     names = np.unique(values[named]).astype(np.float64)
     heads = tuple(
         replace(head, newcomers=Newcomers(column, names, other))
-        for head, other in zip(known.heads, new.heads, strict=True)
+        for head, other in zip(scaled.heads, new.heads, strict=True)
     )
-    return new._replace(heads=heads, witnesses=known.witnesses), known
+    return new._replace(heads=heads, witnesses=known.witnesses), known._replace(scores=scores)
 
 
 def _in_several_folds(entity: np.ndarray, rows: TrainingRows) -> np.ndarray:

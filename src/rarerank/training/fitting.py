@@ -90,7 +90,7 @@ def fit_model(source: Source, options: Options, progress: Progress = lambda stag
 
             known_rows = rows.as_known_entities(options.cv, rng)
             trained, as_known = train_for_both(trainer, rows, known_rows, rng)
-            known = _held_out(as_known, known_rows, amounts)
+            known = None if as_known is None else _held_out(as_known, known_rows, amounts)
         else:
             trained = trainer.train(rows, rng)
     heads, held = trained.heads, _held_out(trained, rows, amounts)

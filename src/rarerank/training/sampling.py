@@ -150,5 +150,5 @@ def _learn_pilot(
     encoder = encoding.encoder
     # Only the columns that the pilot asks about are read. The sample may not even show the kind of the others.
     asked = {column for feature in np.unique(thinner.pilot.features) for column in encoder.sources[feature]}
-    schema = schema.without([column for column in range(len(schema.columns)) if column not in asked])
-    return lambda table, first_row: thinner.chances(encoder.encode(schema.read(table, first_row), schema.texts(table)))
+    whole, schema = schema, schema.without([column for column in range(len(schema.columns)) if column not in asked])
+    return lambda table, first_row: thinner.chances(encoder.encode(schema.read(table, first_row), whole.texts(table)))

@@ -16,7 +16,10 @@ _CORRELATED_ROWS = 2000
 
 
 def find_clock(sample: Sample, candidates: list[Candidate]) -> int | None:
-    """The date along which labels come in bursts, in the whole table or within entities, beyond any smooth effect."""
+    """The date along which labels come in bursts, in the whole table or within entities, beyond any smooth effect.
+
+    Failing that, a date that orders the rows of entities whose labels are much alike.
+    """
     evidence = {}
     for column in sample.columns("date")[:_MOST_DATES]:
         known = np.isfinite(sample.X[:, column])
@@ -27,12 +30,14 @@ def find_clock(sample: Sample, candidates: list[Candidate]) -> int | None:
         if any(_describes(moments, entity) for entity in entities):
             continue
         exposure = _cyclic_exposure(days, rare)
-        residuals = _without_trend(moments, rare, exposure)
-        runs = [_runs_within(residuals, moments, entity) for entity in entities]
+        trend = _trend(moments, rare, exposure)
+        runs = [_runs_within(rare, trend, moments, entity) for entity in entities]
         strengths = [run.z / SETTINGS.sure for run in runs if run.exceeds(SETTINGS.weak_likeness)]
+        strong = [one for one in candidates[:1] if one.is_entity and one.likeness.exceeds(SETTINGS.strong_likeness)]
+        strengths += [1.0 for one in strong if not _is_constant_within(moments, one.groups[known])]
         evidence[column] = max([_bursts(moments, rare, exposure) / SETTINGS.clock_roughness, *strengths])
     best = max(evidence, key=evidence.__getitem__, default=None)
-    return best if best is not None and evidence[best] > 1 else None
+    return best if best is not None and evidence[best] >= 1 else None
 
 
 def running_columns(X: np.ndarray, columns: list[int], time: np.ndarray) -> list[int]:
@@ -50,9 +55,14 @@ def running_columns(X: np.ndarray, columns: list[int], time: np.ndarray) -> list
 
 def _describes(moments: np.ndarray, entity: np.ndarray) -> bool:
     """Whether the date is a fact about a recurring entity, as a birth date is, and few entities share one."""
-    n_entities, n_moments = len(np.unique(entity)), moments.max() + 1
-    constant = len(np.unique(entity * n_moments + moments)) <= 1.02 * n_entities
-    return bool(constant and 1.5 * n_entities <= len(entity) and n_entities <= 2 * n_moments)
+    n_entities = len(np.unique(entity))
+    return bool(
+        1.5 * n_entities <= len(entity) and n_entities <= 2 * moments.max() and _is_constant_within(moments, entity)
+    )
+
+
+def _is_constant_within(moments: np.ndarray, entity: np.ndarray) -> bool:
+    return len(np.unique(entity * (moments.max() + 1) + moments)) <= 1.02 * len(np.unique(entity))
 
 
 def _cyclic_exposure(days: np.ndarray, rare: np.ndarray) -> np.ndarray:
@@ -80,13 +90,14 @@ def _bursts(moments: np.ndarray, rare: np.ndarray, exposure: np.ndarray) -> floa
     return strongest
 
 
-def _without_trend(moments: np.ndarray, rare: np.ndarray, exposure: np.ndarray) -> np.ndarray:
+def _trend(moments: np.ndarray, rare: np.ndarray, exposure: np.ndarray) -> np.ndarray:
     spans = _spans(moments, exposure, min(_TREND_PIECES, rare.sum() / 10))
-    return rare - exposure * (np.bincount(spans, rare) / np.bincount(spans, exposure))[spans]
+    return exposure * (np.bincount(spans, rare) / np.bincount(spans, exposure))[spans]
 
 
-def _runs_within(residuals: np.ndarray, moments: np.ndarray, entity: np.ndarray) -> Likeness:
+def _runs_within(rare: np.ndarray, trend: np.ndarray, moments: np.ndarray, entity: np.ndarray) -> Likeness:
     """How much more alike an entity's consecutive rows are than any two of its rows."""
+    residuals = rare - trend * (np.bincount(entity, rare) / (np.bincount(entity, trend) + 1e-300))[entity]
     order = np.lexsort((moments, entity))
     entity, residuals = entity[order], residuals[order]
     consecutive = np.bincount(entity[1:], residuals[1:] * residuals[:-1] * (entity[1:] == entity[:-1]))

@@ -53,12 +53,17 @@ def _best_key(sample: Sample) -> tuple[int, ...]:
         promise |= _grow_key(rare, chance, int(start))
     likely = sorted(promise, key=lambda key: -promise[key])[: SETTINGS.tested_keys]
     found = {key: _likeness_on(sample, columns[sorted(key, key=lambda at: chance[at])]) for key in likely}
-    found = {key: alike for key, alike in found.items() if alike.exceeds(SETTINGS.strong_likeness)}
+    found = {key: alike for key, alike in found.items() if alike.exceeds(_least_likeness(sample, columns[list(key)]))}
     if not found:
         return ()
     # A key with too many columns parts a case's rows, while one with too few only joins some cases.
     best = max(alike.correlation for alike in found.values())
     return tuple(columns[list(min((key for key in found if found[key].correlation > 0.8 * best), key=len))].tolist())
+
+
+def _least_likeness(sample: Sample, key: np.ndarray) -> float:
+    """Rows that share only categories, as a team's do, are alike for a real reason unless labels hardly differ."""
+    return SETTINGS.copied_likeness if sample.schema.is_text[key].all() else SETTINGS.strong_likeness
 
 
 def _grow_key(rare: np.ndarray, chance: np.ndarray, start: int) -> dict[tuple[int, ...], float]:
@@ -97,7 +102,7 @@ def _likeness_on(sample: Sample, finest_first: np.ndarray) -> Likeness:
 
 
 def _radius_of_copies(sample: Sample, fine: list[int]) -> float:
-    """The distance within which rare rows have neighbours that stand apart from the rest and share their label, or 0."""
+    """Within this distance, rare rows have neighbours that stand apart from the rest and share their label. Or 0."""
     if len(fine) < 2 or len(sample.X) <= 2 * _NEIGHBOURS or not sample.rare.any():
         return 0.0
     points, probes = standardised(sample.X, fine), np.flatnonzero(sample.rare)

@@ -12,12 +12,12 @@ _LEAF_ROWS = 1500
 _FARTHEST = 1e3  # in standard deviations, so that squared distances keep their small digits
 
 
-def fine_columns(X: np.ndarray, numbers: list[int]) -> list[int]:
-    """Those with the most distinct values first."""
+def fine_columns(X: np.ndarray, numbers: list[int], least: int = SETTINGS.fine_values) -> list[int]:
+    """Those with at least so many distinct values at a glance, the finest first."""
     head = np.sort(X[:: len(X) // _GLANCE + 1][:, numbers], axis=0)
     n_values = (head[1:] > head[:-1]).sum(axis=0) + 1
     finest = np.argsort(-n_values, kind="stable")[:_MOST_COLUMNS]
-    return [numbers[at] for at in finest if n_values[at] >= SETTINGS.fine_values]
+    return [numbers[at] for at in finest if n_values[at] >= least]
 
 
 def standardised(X: np.ndarray, columns: list[int]) -> np.ndarray:

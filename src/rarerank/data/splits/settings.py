@@ -13,6 +13,8 @@ class SplitSettings:
     # The correlation of labels within an entity above which known and new entities get clearly different figures.
     # The effect of an ordinary category, such as a postcode, stays well below it.
     strong_likeness: float = 0.2
+    # The correlation at which the labels look copied, and not merely alike.
+    copied_likeness: float = 0.6
     # A smaller correlation is enough where a column's name says that it is an ID, or where there is a clock.
     weak_likeness: float = 0.02
     # A column with fewer values is a category: new rows seldom bring a new one.

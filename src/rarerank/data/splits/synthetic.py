@@ -2,37 +2,43 @@
 
 import numpy as np
 
-from rarerank.data.splits.neighbours import nearest, neighbourhoods, standardised
+from rarerank.data.splits.neighbours import fine_columns, nearest, neighbourhoods, standardised
 from rarerank.data.splits.settings import SETTINGS
 
 _NEIGHBOURS = 48
 _PROBES = 40
+_GLANCE = 400
 _ROUNDS = 8
 _CHANCE = 5e-6  # that two unrelated neighbours pass for opposite ones
 _WIDEST_ANGLE = 0.02  # radians: enough for rows that were rounded afterwards
 
 
-def find_synthetic(X: np.ndarray, columns: list[int], levels: np.ndarray) -> np.ndarray:
+def find_synthetic(X: np.ndarray, numbers: list[int], levels: np.ndarray) -> np.ndarray:
     """The positions of such rows, where they are common in a smaller class and absent from the largest real one."""
-    sizes, found = np.bincount(levels), [np.zeros(0, np.intp)]
-    if len(columns) < 2:
-        return found[0]
-
-    def share_between(level: int) -> float:
-        points = standardised(X[levels == level], columns)
-        return float(lies_between(points, np.arange(0, len(points), len(points) // _PROBES + 1)).mean())
-
+    sizes, suspects = np.bincount(levels), {}
     # Oversampling stops where the classes are even, so a class far larger than the others is real.
-    suspects = np.flatnonzero((sizes > _NEIGHBOURS) & (sizes <= 1.2 * np.sort(sizes)[-2:][0]))
-    shares = {level: share_between(level) for level in suspects}
-    suspects = [level for level in suspects if shares[level] >= SETTINGS.least_synthetic]
-    others = [level for level in np.argsort(-sizes) if level not in suspects and sizes[level] > _NEIGHBOURS]
-    # Rows on a grid, or interpolated in time, line up in every class.
-    if suspects and others and share_between(others[0]) <= SETTINGS.least_synthetic / 4:
-        for level in suspects:
-            rows = np.flatnonzero(levels == level)
-            found.append(np.delete(rows, _originals(standardised(X[rows], columns))))
-    return np.concatenate(found)
+    for level in np.flatnonzero((sizes > _NEIGHBOURS) & (sizes <= 1.2 * np.sort(sizes)[-2:][0])):
+        rows = np.flatnonzero(levels == level)
+        columns = _continuous(X[rows[:: len(rows) // _GLANCE + 1]], numbers)
+        if len(columns) > 1 and _share_between(X[rows], columns) >= SETTINGS.least_synthetic:
+            suspects[level] = rows, columns
+    real = next((level for level in np.argsort(-sizes) if level not in suspects and sizes[level] > _NEIGHBOURS), None)
+    # Rows that were interpolated in time, or that follow a formula, line up in every class.
+    found = [
+        np.delete(rows, _originals(standardised(X[rows], columns)))
+        for rows, columns in suspects.values()
+        if real is not None and _share_between(X[levels == real], columns) <= SETTINGS.least_synthetic / 4
+    ]
+    return np.concatenate([np.zeros(0, np.intp), *found])
+
+
+def _continuous(X: np.ndarray, numbers: list[int]) -> list[int]:
+    """The columns whose values seldom repeat. On a grid of few values, rows line up by chance."""
+    return fine_columns(X, numbers, least=len(X) // 2)
+
+
+def _share_between(X: np.ndarray, columns: list[int]) -> float:
+    return float(lies_between(standardised(X, columns), np.arange(0, len(X), len(X) // _PROBES + 1)).mean())
 
 
 def lies_between(points: np.ndarray, rows: np.ndarray) -> np.ndarray:
