@@ -1,17 +1,19 @@
 """Average precision on simulated tables that each hold one pattern of real life, beside CatBoost and LightGBM.
 
-python benchmarks/patterns.py YARDSTICK_DIR
+python benchmarks/patterns.py [--models rarerank]
 """
 
 from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
-import yardsticks
 from numpy.random import Generator
+from peers import for_peers
+from records import OURS, parser, record
 from scipy.optimize import brentq
 from scipy.special import expit
 from sklearn.metrics import average_precision_score
+from tables import build
 
 ROWS, RATE = 40_000, 0.03
 Pattern = tuple[pd.DataFrame, np.ndarray]  # a table, and its rows' log-odds less a constant
@@ -69,6 +71,18 @@ def a_few_exact_amounts(rng: Generator) -> Pattern:
     return beside_noise(rng, 3.5 * np.isin(amount, prices[:15]), amount=amount)
 
 
+def a_ratio_of_unrelated_columns(rng: Generator) -> Pattern:
+    debt, income = rng.lognormal(8, 1.5, (2, ROWS))
+    return beside_noise(rng, 4.0 * (np.abs(np.log(debt / income) - 1) < 0.1), debt=debt, income=income)
+
+
+def three_shared_codes(rng: Generator) -> Pattern:
+    """Rings of 12 rows share a device, a shop and a postcode, each of which many other rows have too."""
+    ring = rng.integers(ROWS // 12, size=ROWS)
+    codes = {name: text(rng.integers(20, size=ROWS // 12)[ring]) for name in ("device", "shop", "postcode")}
+    return beside_noise(rng, 4.0 * (rng.random(ROWS // 12) < 0.05)[ring], **codes)
+
+
 PATTERNS: list[Callable[[Generator], Pattern]] = [
     postcodes,
     days_between_dates,
@@ -77,6 +91,8 @@ PATTERNS: list[Callable[[Generator], Pattern]] = [
     narrow_rules,
     hot_spots_on_a_map,
     a_few_exact_amounts,
+    a_ratio_of_unrelated_columns,
+    three_shared_codes,
 ]
 
 
@@ -85,19 +101,28 @@ def draw_labels(log_odds: np.ndarray, rng: Generator) -> np.ndarray:
     return (rng.random(ROWS) < expit(log_odds + intercept)).astype(int)
 
 
+def measure(model: str, pattern: Callable[[Generator], Pattern]) -> float:
+    rng, half = np.random.default_rng(1), ROWS // 2
+    table, log_odds = pattern(rng)
+    y = draw_labels(log_odds, rng)
+    if model == "true risk":
+        return average_precision_score(y[half:], log_odds[half:])
+    if model != OURS:
+        table = for_peers(table.astype(dict.fromkeys(table.select_dtypes("datetime"), "int64")))
+    fitted = build(model, table).fit(table[:half], y[:half])
+    return average_precision_score(y[half:], fitted.predict_proba(table[half:])[:, 1])
+
+
 def main() -> None:
-    yardstick = yardsticks.load(yardsticks.parser(__doc__).parse_args().yardstick, "yardstick")
-    results, half = {}, ROWS // 2
-    for pattern in PATTERNS:
-        rng = np.random.default_rng(1)
-        table, log_odds = pattern(rng)
-        y, scores = draw_labels(log_odds, rng), {}
-        undated = table.astype(dict.fromkeys(table.select_dtypes("datetime"), "int64"))  # the peers take no dates
-        for model, X in (("rarerank:RareClassifier", table), ("catboost", undated), ("lightgbm", undated)):
-            scores[model] = yardstick.build(model, X).fit(X[:half], y[:half]).predict_proba(X[half:])[:, 1]
-        scores["true risk"] = log_odds[half:]
-        results[pattern.__name__] = {name: average_precision_score(y[half:], own) for name, own in scores.items()}
-    print(yardsticks.markdown(pd.DataFrame(results).T, 2))
+    options = parser(__doc__)
+    options.add_argument("--models", nargs="+", default=[OURS, "CatBoost", "LightGBM", "true risk"])
+    rows = [
+        {"model": model, "pattern": pattern.__name__.replace("_", " "), "ap": measure(model, pattern)}
+        for model in options.parse_args().models
+        for pattern in PATTERNS
+    ]
+    record("patterns", rows, keys=["model", "pattern"])
+    print(pd.DataFrame(rows).pivot(index="pattern", columns="model", values="ap").round(3).to_string())
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Each kind of feature as nodes of the graph. A converter does what its kind's `fill` does."""
 
 from collections.abc import Callable
+from functools import partial, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,10 +9,12 @@ import numpy as np
 from rarerank.errors import RareRankError
 from rarerank.export.columns import Columns, mapped
 from rarerank.export.graph import Graph
+from rarerank.features.cells import Cells
 from rarerank.features.contrasts import Contrast, Contrasts
 from rarerank.features.dates import Cycle, DaysBetween
 from rarerank.features.encoder import Encoder
 from rarerank.features.lookups import FIRST_CATEGORY, MISSING, UNSEEN, Codes, Lookup, Lookups
+from rarerank.features.means import Mean
 from rarerank.features.numbers import Numbers
 
 
@@ -55,6 +58,21 @@ def _code_indices(inputs: Inputs, codes: Codes) -> str:
     return op("Where", op("IsNaN", numbers), MISSING, indices)
 
 
+def _cells(inputs: Inputs, cells: Cells) -> list[str]:
+    op, indices = inputs.graph.op, {}
+    for column, edges in zip(cells.lookup.columns, cells.edges, strict=True):
+        numbers = inputs.columns.numbers[column]
+        known = op("Add", inputs.graph.count_below(edges, numbers), FIRST_CATEGORY)
+        indices[column] = op("Where", op("IsNaN", numbers), MISSING, known)
+    return [_looked_up(inputs.graph, cells.lookup, indices)]
+
+
+def _mean(inputs: Inputs, mean: Mean) -> list[str]:
+    op, earlier = inputs.graph.op, inputs.graph.side_by_side(inputs.earlier)
+    total = reduce(partial(op, "Add"), (op("Gather", earlier, [at], axis=1) for at in mean.features))
+    return [op("Div", total, float(len(mean.features)))]
+
+
 def _looked_up(graph: Graph, lookup: Lookup, indices: dict[int, str]) -> str:
     op, keys, count = graph.op, indices[lookup.columns[0]], len(lookup.keys)
     for position, size in zip(lookup.columns[1:], lookup.sizes[1:], strict=True):
@@ -81,4 +99,6 @@ CONVERTERS: dict[type, Callable[[Inputs, Any], list[str]]] = {
     DaysBetween: _days_between,
     Lookups: _lookups,
     Contrasts: _contrasts,
+    Cells: _cells,
+    Mean: _mean,
 }

@@ -32,7 +32,7 @@ class _Nodes(NamedTuple):
 
 
 def _trees(graph: Graph, trees: TreeScorer, X: str) -> str:
-    return _oblivious(graph, X, [trees.features, trees.thresholds, trees.fills > trees.thresholds], trees.leaves)
+    return _oblivious(graph, X, [trees.features, trees.thresholds, trees.fills > trees.thresholds], trees.values)
 
 
 def _stumps(graph: Graph, stumps: StumpScorer, X: str) -> str:
@@ -88,7 +88,7 @@ def _net(graph: Graph, net: NetScorer, X: str) -> str:
     op = graph.op
     z = op("Div", op("Sub", X, net.centres), net.scales)
     z = op("Clip", op("Where", op("IsNaN", z), 0.0, z), -FAR, FAR)
-    units = op("Div", z, op("Sqrt", op("Add", op("Mul", op("Mul", z, z), SQUASH_LIMIT**-2), 1.0)))
+    units = op("Div", op("Sign", z), op("Sqrt", op("Add", op("Div", 1.0, op("Mul", z, z)), SQUASH_LIMIT**-2)))
     for weights, biases in zip(net.weights, net.biases, strict=True):
         units = op("Relu", op("Add", op("MatMul", units, weights), biases))
     return op("MatMul", units, net.output[:, None])

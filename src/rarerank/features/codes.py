@@ -3,10 +3,9 @@
 import numpy as np
 
 from rarerank.data.splits.likeness import roughness
+from rarerank.features.settings import SETTINGS
 
 _GLANCE = 200  # rows that rule out most columns
-_LEAST_VALUES = 12  # trees set fewer apart by themselves
-_SURE = 4.0  # standard errors
 
 
 def find_codes(X: np.ndarray, columns: np.ndarray, rows: np.ndarray, rare: np.ndarray) -> list[int]:
@@ -17,8 +16,8 @@ def find_codes(X: np.ndarray, columns: np.ndarray, rows: np.ndarray, rare: np.nd
         sample = X[:, column][rows]
         present = np.isfinite(sample)
         values, counts = np.unique(sample[present], return_counts=True)
-        if _LEAST_VALUES <= len(values) <= counts.sum() / 2:
+        if SETTINGS.least_code_values <= len(values) <= counts.sum() / 2:
             hits = np.bincount(np.searchsorted(values, sample[present & rare[rows]]), minlength=len(values))
-            if roughness(hits, counts) > _SURE:
+            if roughness(hits, counts) > SETTINGS.code_evidence:
                 found.append(column)
     return found

@@ -1,36 +1,63 @@
-"""Pairs of columns with levels whose combinations deserve features of their own."""
+"""Pairs and triples of categorical columns whose combinations deserve features of their own."""
 
+from functools import cache
 from itertools import combinations
 
 import numpy as np
 
+from rarerank.features.settings import SETTINGS
 from rarerank.runtime.jit import kernel
 
-_RICH_LEVELS = 12  # a test cannot judge two such columns, since most of their combinations hold few rows
-_RICH_COLUMNS = 9
-_TESTED_COLUMNS = 40
-_MOST_CELLS = 20_000
-_MOST_INTERACTIONS = 8
-_SURE = 6.0  # standard errors
+_MOST_CELLS = 20_000  # in the table of one test
 _SWEEPS = 10
 
 
 def choose_combinations(
     indices: dict[int, np.ndarray], settled: np.ndarray | slice, rows: np.ndarray, rare: np.ndarray
 ) -> list[tuple[int, ...]]:
-    """Every pair among the columns with most levels, and the other pairs that clearly interact on `rows`."""
+    """Every pair among the columns with most categories, and the pairs and triples that clearly interact on `rows`."""
     variety = {column: _effective_levels(values[settled]) for column, values in indices.items()}
-    varied = sorted(indices, key=lambda column: -variety[column])[:_TESTED_COLUMNS]
-    chosen = list(combinations(sorted(at for at in varied[:_RICH_COLUMNS] if variety[at] >= _RICH_LEVELS), 2))
+    varied = sorted(indices, key=lambda column: -variety[column])[: SETTINGS.combined_columns]
+    rich = sorted(at for at in varied[: SETTINGS.rich_columns] if variety[at] >= SETTINGS.rich_categories)
     sample, rare = {column: indices[column][rows] for column in varied}, rare[rows]
     sizes = {column: int(values.max(initial=0)) + 1 for column, values in sample.items()}
-    strengths = {
+    pairs: dict[tuple[int, ...], float] = {
         (a, b): interaction(sample[a], sample[b], rare, sizes[a], sizes[b])
         for a, b in combinations(sorted(varied), 2)
-        if (a, b) not in chosen and sizes[a] * sizes[b] <= min(len(rows), _MOST_CELLS)
+        if not (a in rich and b in rich) and sizes[a] * sizes[b] <= min(len(rows), _MOST_CELLS)
     }
-    strongest = sorted(strengths, key=lambda pair: -strengths[pair])[:_MOST_INTERACTIONS]
-    return [*chosen, *(pair for pair in strongest if strengths[pair] > _SURE)]
+    triples = _triples({column: sample[column] for column in rich if sizes[column] < 1 << 20}, rare)
+    return [*combinations(rich, 2), *_sure(pairs, SETTINGS.most_interactions), *_sure(triples, SETTINGS.most_triples)]
+
+
+def _sure(evidence: dict[tuple[int, ...], float], most: int) -> list[tuple[int, ...]]:
+    strongest = sorted(evidence, key=lambda columns: -evidence[columns])[:most]
+    return [columns for columns in strongest if evidence[columns] > SETTINGS.interaction_evidence]
+
+
+def _triples(sample: dict[int, np.ndarray], rare: np.ndarray) -> dict[tuple[int, ...], float]:
+    """By how many standard errors two rows that share three codes are more alike than the shared pairs explain."""
+    if len(sample) < 3 or rare.all() or not rare.any():
+        return {}
+    errors = (rare - rare.mean()) / rare.std()
+
+    @cache
+    def likeness(columns: tuple[int, ...]) -> tuple[float, float]:
+        """The correlation between the labels of two rows that share these columns' codes, and its standard error."""
+        keys = sum(sample[column] << 20 * place for place, column in enumerate(columns))
+        cells = np.unique(keys, return_inverse=True)[1]
+        sizes = np.bincount(cells)
+        say = 1 / np.maximum(sizes - 1, 1)  # each row counts alike, so that one huge cell cannot decide
+        products = np.bincount(cells, errors) ** 2 - np.bincount(cells, errors**2)
+        spread = np.bincount(cells, errors**2) ** 2 - np.bincount(cells, errors**4)
+        n_rows = sizes[sizes > 1].sum() + 1
+        return (say * products).sum() / n_rows, np.sqrt(2 * max((say**2 * spread).sum(), n_rows)) / n_rows
+
+    def evidence(triple: tuple[int, ...]) -> float:
+        correlation, error = likeness(triple)
+        return (correlation - max(likeness(pair)[0] for pair in combinations(triple, 2))) / error
+
+    return {triple: evidence(triple) for triple in combinations(sample, 3)}
 
 
 def _effective_levels(indices: np.ndarray) -> float:

@@ -13,11 +13,7 @@ from rarerank.runtime.blas import single_threaded_blas
 from rarerank.runtime.jit import kernel
 from rarerank.runtime.records import require
 
-_SAMPLE = 1500
-_MOST_COLUMNS = 400
-_LEAST_VALUES = 9
-LEAST_CORRELATION = 0.7
-_MOST_PAIRS = 32
+LEAST_CORRELATION = SETTINGS.least_correlation  # until group_medians.py reads the settings
 
 
 @dataclass(frozen=True)
@@ -72,13 +68,16 @@ class Measures(NamedTuple):
 
     @classmethod
     def among(cls, X: np.ndarray, columns: np.ndarray) -> Self:
-        rows = slice(None, None, len(X) // _SAMPLE + 1)
-        sample = X[rows][:, columns[:_MOST_COLUMNS]].T.astype(np.float64)
+        rows = slice(None, None, len(X) // SETTINGS.measured_rows + 1)
+        sample = X[rows][:, columns[: SETTINGS.measured_columns]].T.astype(np.float64)
         sample[~np.isfinite(sample)] = np.nan
         kept, ranks, spreads, signless = [], [], [], []
         for column, values, ordered in zip(columns.tolist(), sample, np.sort(sample), strict=False):
             ordered = ordered[: np.searchsorted(ordered, np.nan)]
-            if 2 * len(ordered) < len(values) or np.count_nonzero(ordered[1:] != ordered[:-1]) + 1 < _LEAST_VALUES:
+            if (
+                2 * len(ordered) < len(values)
+                or np.count_nonzero(ordered[1:] != ordered[:-1]) + 1 < SETTINGS.least_measured_values
+            ):
                 continue
             low, quarter, high = ordered[[len(ordered) // 10, len(ordered) // 4, -1 - len(ordered) // 10]]
             if 1e-100 < high / 2 - low / 2 < 1e100:
@@ -99,7 +98,7 @@ def choose_contrasts(measures: Measures, feature_of: dict[int, int]) -> list[Con
     strength, signs = np.abs(correlation), np.sign(correlation)
     strength[strength > 1 - 1e-6] = 0  # a column itself, or a restatement of it
     pairs = np.unique(np.sort(np.column_stack([np.arange(len(columns)), strength.argmax(axis=1)])), axis=0)
-    pairs = pairs[np.argsort(-strength[tuple(pairs.T)], kind="stable")[:_MOST_PAIRS]]
+    pairs = pairs[np.argsort(-strength[tuple(pairs.T)], kind="stable")[: SETTINGS.most_contrasts]]
     return [
         Contrast(
             feature_of[columns[a]],
@@ -108,7 +107,7 @@ def choose_contrasts(measures: Measures, feature_of: dict[int, int]) -> list[Con
             signless[a] and signless[b] and bool(signs[a, b] > 0),
         )
         for a, b in pairs
-        if strength[a, b] > LEAST_CORRELATION
+        if strength[a, b] > SETTINGS.least_correlation
     ]
 
 

@@ -26,7 +26,7 @@ class FoldEncoder:
         self.directions = np.zeros(len(builder.sources), dtype=np.int8)
         for column in builder.monotone.keys() & builder.feature_of.keys():
             self.directions[builder.feature_of[column]] = builder.monotone[column]
-        self._hold_outs = builder.hold_outs
+        self.monotone, self._hold_outs = builder.monotone, builder.hold_outs
         self._shared = self.encoder.encode(X, builder.texts, builder.training_fills)
 
     @property

@@ -1,7 +1,16 @@
 """The kinds of feature. Importing a kind's module lets a model file hold its `FeatureSet` records."""
 
-from rarerank.features import categories, contrasts, dates, group_medians, numbers
+from rarerank.features import amounts, categories, contrasts, dates, group_medians, hot_spots, numbers, ratios
 
 # In the order in which they are learnt. A kind may build on the features of those before it.
-KINDS = (numbers.learn, dates.learn, categories.learn, contrasts.learn, group_medians.learn)
+KINDS = (
+    numbers.learn,
+    dates.learn,
+    categories.learn,
+    contrasts.learn,
+    ratios.learn,
+    hot_spots.learn,
+    amounts.learn,
+    group_medians.learn,
+)
 SPARSE_KINDS = (numbers.learn,)

@@ -3,10 +3,9 @@
 import numpy as np
 
 from rarerank.pairs.structure import LevelPairs, Pairs
+from rarerank.rankers.settings import SETTINGS
 from rarerank.scorers.bins import Bins
 
-_SAMPLE = 4096  # rows of each level that place the edges
-_FEW_GAPS = 8  # fewer gaps than this teach nothing, and count as the median
 _HUGE = float(np.finfo(np.float64).max)
 
 
@@ -14,7 +13,10 @@ def choose_bins(X: np.ndarray, pairs: Pairs, max_bins: int, rng: np.random.Gener
     """Quantiles of an equal mixture of the levels. A column with gaps is binned twice: gaps lowest, and highest."""
     levels = pairs.levels if isinstance(pairs, LevelPairs) else np.zeros(len(X), dtype=np.int32)
     members = [rows for level in range(levels.max() + 1) if (rows := np.flatnonzero(levels == level)).size]
-    samples = [rows if len(rows) <= _SAMPLE else np.sort(rng.choice(rows, _SAMPLE, replace=False)) for rows in members]
+    samples = [
+        rows if len(rows) <= SETTINGS.binning_rows else np.sort(rng.choice(rows, SETTINGS.binning_rows, replace=False))
+        for rows in members
+    ]
     longest = max(map(len, samples))
     sample = np.concatenate([np.tile(rows, round(longest / len(rows))) for rows in samples])
     once = np.concatenate(samples)
@@ -24,7 +26,7 @@ def choose_bins(X: np.ndarray, pairs: Pairs, max_bins: int, rng: np.random.Gener
         values = np.sort(column[sample]).astype(np.float64)
         values = values[: np.searchsorted(values, np.nan)].clip(-_HUGE / 2, _HUGE / 2)
         edges = _edges(values, max_bins - 2)
-        if 0 < len(values) < len(sample) and np.isnan(column[once]).sum() >= _FEW_GAPS:
+        if 0 < len(values) < len(sample) and np.isnan(column[once]).sum() >= SETTINGS.least_missing:
             columns.append((feature, -np.inf, np.append(-_HUGE, edges)))
             if len(edges):
                 columns.append((feature, np.inf, edges))

@@ -10,12 +10,10 @@ from rarerank.pairs.batches import Batches
 from rarerank.pairs.structure import Pairs
 from rarerank.rankers.base import Ranker
 from rarerank.rankers.checks import check_count, check_number
-from rarerank.rankers.net_training import BATCH_SIZE, NetSettings, train_networks
+from rarerank.rankers.net_training import NetSettings, train_networks
 from rarerank.rankers.seeds import generator
+from rarerank.rankers.settings import SETTINGS
 from rarerank.scorers.net import NetScorer
-
-_LITTLE_EVIDENCE = 300  # below about this many rare rows, a network owes much to its first weights
-_FEW_NETWORKS = 3
 
 
 class RankNet(Ranker):
@@ -64,9 +62,9 @@ class RankNet(Ranker):
 
     def learn(self, X: Any, pairs: Pairs) -> NetScorer:
         hidden = tuple(check_count("hidden_layer_sizes", size) for size in np.ravel(self.hidden_layer_sizes).tolist())
-        evidence = Batches(pairs, BATCH_SIZE).evidence
+        evidence = Batches(pairs, SETTINGS.batch_rows).evidence
         n_steps = int(np.clip(evidence / 2, 100, 3000))
-        n_networks = _FEW_NETWORKS if hidden and evidence < _LITTLE_EVIDENCE else 1
+        n_networks = SETTINGS.few_networks if hidden and evidence < SETTINGS.little_evidence else 1
         settings = NetSettings(
             hidden,
             alpha=check_number("alpha", self.alpha, zero_allowed=True),

@@ -9,11 +9,11 @@ from rarerank.pairs.logistic import logistic
 from rarerank.pairs.structure import Pairs
 from rarerank.pairs.ties import tie_gradient
 from rarerank.rankers.network import Network
+from rarerank.rankers.settings import SETTINGS
 from rarerank.runtime.blas import single_threaded_blas
 from rarerank.scorers.net import NetScorer, squash
 
-BATCH_SIZE = 256  # rows of each level, or listed pairs, in one step
-_SCALING_SIZE = 2000  # the same, for the sample that sets the scales
+_SCALING_SIZE = 2000  # rows of each level, or listed pairs, in the sample that sets the scales
 _SQUASH_ONCE_CELLS = 500_000
 _EXACT_CELLS = 5000  # beyond this, single precision saves time; within it, weights equal repeats to many digits
 _SILENCE = 1e30  # the scale of a column that was constant: no later value of it moves the score
@@ -37,12 +37,18 @@ def train_networks(
     settings: NetSettings,
     rng: np.random.Generator,
     scaling: tuple[np.ndarray, np.ndarray] | None = None,
+    directions: np.ndarray | None = None,
 ) -> NetScorer:
-    """Networks that are given the same `scaling`, from `sampled_scaling`, can be merged into one."""
-    batches = Batches(pairs, BATCH_SIZE)
+    """Networks that are given the same `scaling`, from `sampled_scaling`, can be merged into one.
+
+    `directions` are the features' monotone constraints.
+    """
+    batches = Batches(pairs, SETTINGS.batch_rows)
     penalty = settings.alpha / batches.evidence
     dtype = np.float32 if X.size > _EXACT_CELLS else np.float64
     networks = [Network([X.shape[1], *settings.hidden], rng, dtype) for _ in range(settings.n_networks)]
+    for network in networks if directions is not None and directions.any() else ():
+        network.constrain(directions)
     centres, scales = scaling or sampled_scaling(X, pairs, rng)
     squashed = squash(X, centres, scales).astype(dtype) if X.size <= _SQUASH_ONCE_CELLS else None
     with single_threaded_blas():

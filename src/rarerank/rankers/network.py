@@ -31,6 +31,7 @@ class Network:
             first[np.resize(rng.permutation(widths[0]), n_units), np.arange(n_units)] = rng.choice([-1, 1], n_units)
             self.biases[0][:] = rng.normal(0, 0.5, n_units)
         self._steps = 0
+        self._signs: np.ndarray | None = None
         self._layers: list[np.ndarray] = []
 
     def forward(self, inputs: np.ndarray) -> np.ndarray:
@@ -55,9 +56,25 @@ class Network:
         if self.weights:
             of_weights[0] += L1_SHARE * penalty * np.sign(self.weights[0])
 
+    def constrain(self, directions: np.ndarray) -> None:
+        """From now on, the score never falls with an input whose direction is 1, and never rises with one of -1.
+
+        Half of the hidden units may only rise with those inputs, and half only fall, so that the score can bend
+        either way. A weight between two units must keep the product of their directions as its sign.
+        """
+        self._signs = np.zeros_like(self.parameters)
+        of_weights, of_output, _ = self._views(self._signs)
+        for signs in of_weights:
+            of_units = np.resize([1, -1], signs.shape[1])
+            signs[:], directions = np.outer(directions, of_units), of_units
+        of_output[:] = directions
+        np.copysign(self.parameters, self._signs, out=self.parameters, where=self._signs != 0)
+
     def descend(self, rate: float) -> None:
         self._steps += 1
         _adam(self.parameters, self.gradient, self._mean, self._square, rate, float(self._steps))
+        if self._signs is not None:
+            self.parameters *= self.parameters * self._signs >= 0
 
     def trained(self) -> tuple[tuple[np.ndarray, ...], tuple[np.ndarray, ...], np.ndarray]:
         """Copies of the weights, the biases and the output, in double precision."""

@@ -1,8 +1,7 @@
-"""A forest of ordinary trees, whose branches each ask their own questions."""
+"""A forest of ordinary trees, whose branches each ask their own questions. Only model files of 0.1.0 hold one."""
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 
@@ -13,9 +12,7 @@ from rarerank.scorers.base import Scorer
 from rarerank.scorers.bins import Bins
 from rarerank.scorers.checks import check_width
 
-MAX_NODES = 255  # in one tree, so that a byte can name a node
 _CHUNK = 4096
-_BLOCK = 1024
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,23 +39,10 @@ class ForestScorer(Scorer):
         for name in ("thresholds", "fills"):
             require_array(getattr(self, name), name, np.float64, shape, finite=False)
         sizes = np.diff(self._starts)
-        require(sizes.sum() == shape[0] and (sizes > 0).all() and (sizes <= MAX_NODES).all(), "a tree is out of size")
+        require(sizes.sum() == shape[0] and (sizes > 0).all(), "a tree is out of size")
         nodes, ends = np.arange(shape[0]), np.repeat(self._starts[1:], sizes)
         is_leaf = (self.lefts == nodes) & (self.thresholds == np.inf)
         require((is_leaf | ((nodes < self.lefts) & (self.lefts < ends - 1))).all(), "a branch leads nowhere")
-
-    @classmethod
-    def mean_of(cls, scorers: list[Self]) -> Self:
-        firsts = np.cumsum([0, *(len(one.values) for one in scorers)], dtype=np.uint32)
-
-        def joined(name: str, shifted: bool = False) -> np.ndarray:
-            parts = [getattr(one, name) for one in scorers]
-            return np.concatenate(
-                [part + first for part, first in zip(parts, firsts, strict=False)] if shifted else parts
-            )
-
-        splits = joined("features"), joined("thresholds"), joined("fills"), joined("lefts", True)
-        return cls(scorers[0].width, joined("roots", True), *splits, joined("values") / len(scorers))
 
     @property
     def n_features(self) -> int:
@@ -85,7 +69,7 @@ class ForestScorer(Scorer):
 
         def descend_chunk(rows: slice) -> None:
             nodes = self._starts, self.features, columns, cuts, self.lefts, self.values
-            _descend(bins.apply(X[rows]), *nodes, explain, np.empty(_BLOCK, np.uint8), out[rows])
+            _descend(bins.apply(X[rows]), *nodes, explain, out[rows])
 
         parallel_map(descend_chunk, row_chunks(len(X), _CHUNK), n_jobs)
         return out
@@ -101,34 +85,15 @@ def _descend(
     lefts: np.ndarray,
     values: np.ndarray,
     explain: bool,
-    places: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """Asking every row every question, 32 rows an instruction, is several times quicker than walking down."""
-    for first in range(0, len(out), len(places)):
-        sums = out[first : first + len(places)]
-        for tree in range(len(starts) - 1):
-            root = starts[tree]
-            if explain or len(sums) < 32:
-                for row in range(len(sums)):
-                    node = root
-                    while lefts[node] != node:
-                        child = lefts[node] + np.int64(binned[columns[node], first + row] > cuts[node])
-                        if explain:
-                            sums[row, features[node]] += values[child] - values[node]
-                        node = child
-                    if not explain:
-                        sums[row, 0] += values[node]
-                continue
-            for row in range(len(sums)):
-                places[row] = 0
-            for node in range(root, starts[tree + 1]):
-                if lefts[node] != node:
-                    bins, cut = binned[columns[node], first:], cuts[node]
-                    here, left = np.uint8(node - root), np.uint8(lefts[node] - root)
-                    for row in range(len(sums)):
-                        onward = np.uint8(left + np.uint8(bins[row] > cut))
-                        places[row] = max(places[row], np.uint8(onward * np.uint8(places[row] == here)))
-            leaves = values[root:]
-            for row in range(len(sums)):
-                sums[row, 0] += leaves[places[row]]
+    for root in starts[:-1]:
+        for row in range(len(out)):
+            node = root
+            while lefts[node] != node:
+                child = lefts[node] + np.int64(binned[columns[node], row] > cuts[node])
+                if explain:
+                    out[row, features[node]] += values[child] - values[node]
+                node = child
+            if not explain:
+                out[row, 0] += values[node]

@@ -154,10 +154,11 @@ class _Product(NamedTuple):
 
 @kernel
 def _squash(values: np.ndarray) -> None:
+    """z appears once in the size, so that not even rounding can make a higher value come out lower."""
     for at in range(len(values)):
         z = values[at]
         z = max(-FAR, min(z, FAR)) if z == z else 0.0
-        values[at] = z / np.sqrt(1 + z * z * SQUASH_LIMIT**-2)
+        values[at] = (1.0 if z > 0 else -1.0) / np.sqrt(1 / (z * z) + SQUASH_LIMIT**-2)
 
 
 @kernel

@@ -15,6 +15,7 @@ from rarerank.scorers.bins import Bins
 from rarerank.scorers.checks import check_width
 
 MAX_DEPTH = 8
+_HALF_LIMIT = float(np.finfo(np.float16).max)
 _BLOCK = 512
 _CHUNK = 8192
 
@@ -28,7 +29,7 @@ class TreeScorer(Scorer):
     thresholds: np.ndarray  # [trees, depth]
     fills: np.ndarray  # [trees, depth]: what a gap counts as
     leaves: np.ndarray  # [trees, 2 ** depth]
-    cover: np.ndarray  # [trees, 2 ** depth]: the training weight in each leaf
+    cover: np.ndarray  # [trees, 2 ** depth]: in proportion to the training weight in each leaf
 
     def __post_init__(self) -> None:
         require_array(self.features, "features", np.int32, (None, None), below=self.width)
@@ -37,15 +38,26 @@ class TreeScorer(Scorer):
         for name in ("thresholds", "fills"):
             require_array(getattr(self, name), name, np.float64, (trees, depth), finite=False)
             require(not np.isnan(getattr(self, name)).any(), f"{name} is not a number")
-        require_array(self.leaves, "leaves", np.float64, (trees, 1 << depth))
-        require_array(self.cover, "cover", np.float32, (trees, 1 << depth))
+        is_compact = self.leaves.dtype == np.float16
+        require_array(self.leaves, "leaves", np.float16 if is_compact else np.float64, (trees, 1 << depth))
+        require_array(self.cover, "cover", np.float16 if is_compact else np.float32, (trees, 1 << depth))
 
     @classmethod
     def mean_of(cls, scorers: list[Self]) -> Self:
+        """In half precision, which is far finer than a leaf's sampling error, and makes the file much smaller."""
         joined = {
             field.name: np.concatenate([getattr(one, field.name) for one in scorers]) for field in fields(cls)[1:]
         }
-        return cls(scorers[0].width, **joined | {"leaves": joined["leaves"] / len(scorers)})
+        joined["leaves"] = (joined["leaves"] / len(scorers)).clip(-_HALF_LIMIT, _HALF_LIMIT).astype(np.float16)
+        joined["cover"] = (joined["cover"] / joined["cover"].sum(axis=1, keepdims=True, initial=1e-30)).astype(
+            np.float16
+        )
+        return cls(scorers[0].width, **joined)
+
+    @cached_property
+    def values(self) -> np.ndarray:
+        """The leaves in double precision."""
+        return self.leaves.astype(np.float64, copy=False)
 
     @property
     def n_features(self) -> int:
@@ -57,7 +69,7 @@ class TreeScorer(Scorer):
         scores = np.zeros(len(X))
 
         def score_chunk(rows: slice) -> None:
-            add_scores(bins.apply(X[rows]), columns, cuts, self.leaves, scores[rows])
+            add_scores(bins.apply(X[rows]), columns, cuts, self.values, scores[rows])
 
         parallel_map(score_chunk, row_chunks(len(X), _CHUNK), n_jobs)
         return scores
@@ -84,9 +96,9 @@ class TreeScorer(Scorer):
         """[trees, depth, leaves]. A set of levels is worth the mean leaf among the rows that answer them alike."""
         trees, depth = self.features.shape
         shape = (*[2] * depth, trees)
-        cover = self.cover.T + 1e-9 * self.cover.sum(axis=1, dtype=np.float64) + 1e-30
+        cover = self.cover.T.astype(np.float64) + 1e-9 * self.cover.sum(axis=1, dtype=np.float64) + 1e-30
         credits = np.zeros((depth, *shape))
-        sums = {0: np.stack([cover * self.leaves.T, cover]).reshape(2, *shape)}
+        sums = {0: np.stack([cover * self.values.T, cover]).reshape(2, *shape)}
         worth = {}
         for unknown in range(1 << depth):
             if unknown:

@@ -34,6 +34,7 @@ class Problem:
     threads: Threads
     progress: Callable[[str], None]
     one_model: bool = False  # new rows are scored by one fit on all the rows, and not by the mean of the splits
+    effort: int = 1
 
     @cached_property
     def runs(self) -> list[Split]:

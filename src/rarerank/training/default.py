@@ -1,6 +1,8 @@
-"""The default model: boosted trees, blended with a forest and a network where those add something."""
+"""The default model: boosted trees, blended with a network where that adds something."""
 
+from collections import defaultdict
 from dataclasses import replace
+from itertools import cycle, islice
 from typing import Any
 
 import numpy as np
@@ -9,109 +11,78 @@ from rarerank.model.head import Member
 from rarerank.pairs.logistic import fit_log_odds
 from rarerank.pairs.structure import LevelPairs
 from rarerank.rankers.conjugate import fit_linear
-from rarerank.rankers.forest import grow_forest
 from rarerank.rankers.net_training import NetSettings, sampled_scaling, train_networks
+from rarerank.rankers.settings import SETTINGS
 from rarerank.rankers.trees.booster import TreeSettings
 from rarerank.scorers.base import Scorer
 from rarerank.scorers.linear import LinearScorer
-from rarerank.training.blend import blend, blend_weights
-from rarerank.training.crossfit import Binned, CrossFit, Learn, Problem, RunFit, cross_fit, fit_runs, joined
-from rarerank.training.pockets import for_pockets, has_pockets
+from rarerank.scorers.net import NetScorer
+from rarerank.training.blend import blend, blend_weights, mean_of
+from rarerank.training.crossfit import CrossFit, Learn, Problem, RunFit, cross_fit, fit_runs, joined
 from rarerank.training.stopping import cross_fit_trees
-
-PRIOR = {"trees": 0.5, "pockets": 0.5, "forest": 0.25, "net": 0.25, "linear": 0.3}
-_BINS_IN_ALL = 40_000  # on a very wide table, scanning the bins would cost more than filling them
-_FOREST_TREES = 120
-_SCARCE_RARE_ROWS = 100  # with fewer, a column's best cut is mostly luck
-_FEW_RARE_ROWS = 300  # with more, a forest adds nothing, and two splits can tell whether the network helps
-_MANY_RARE_ROWS = 1000  # with more, short steps add nothing
-_TRIAL_RUNS = 2
-_HIDDEN_UNITS = (36, 10)
-_PENALTY = 0.15
-_WORTHWHILE = 0.004  # of the trees' loss
-
-
-def tree_settings(problem: Problem) -> TreeSettings:
-    """Noisy labels stop the trees early, so the first steps are short. Clean ones reach the longer steps."""
-    max_bins = int(np.clip(_BINS_IN_ALL // len(problem.encoding.encoder.sources), 16, TreeSettings.max_bins))
-    settings = TreeSettings(max_trees=600, learning_rate=0.08, rate_growth=5e-4, max_bins=max_bins)
-    if problem.pairs.n_rare > _MANY_RARE_ROWS:
-        return settings
-    settings = replace(settings, learning_rate=0.04, row_share=0.6, rounds_a_draw=8)
-    if problem.pairs.n_rare >= _SCARCE_RARE_ROWS:
-        return settings
-    return replace(settings, random_cuts=True, column_share=1.0)
 
 
 def train_default(problem: Problem, rng: np.random.Generator, trees_only: bool = False) -> CrossFit:
-    settings = tree_settings(problem)
-    binned = problem.binned(settings.max_bins)
-    fits = {"trees": cross_fit_trees(problem, binned, settings, rng)}
-    if has_pockets(problem, binned, settings):
-        fits["pockets"] = cross_fit_trees(problem, binned, for_pockets(settings), rng)
-    if trees_only:
-        return _blended(problem, fits)
-    if _wants_forest(problem, binned):
-        problem.progress("Growing a forest")
-        fits["forest"] = _merged(cross_fit(problem, _forest(problem, binned), rng))
-    problem.progress("Training a network")
-    if (net := _net_if_helpful(problem, fits["trees"], rng)) is not None:
-        fits["net"] = net
-    if problem.encoding.leaves_columns_out:
-        fits["linear"] = cross_fit(problem, _linear(problem), rng, "columns")
-    return _blended(problem, fits)
+    """Each unit of effort trains the next kind of trees, and one more network."""
+    usual = tree_settings(problem)
+    binned, fits = problem.binned(usual.max_bins), defaultdict(list)
+    for kind in islice(cycle(tree_kinds(usual)), problem.effort):
+        fits[kind].append(cross_fit_trees(problem, binned, kind, rng))
+    trees, partners = [mean_of(repeats) for repeats in fits.values()], []
+    if not trees_only:
+        problem.progress("Training a network")
+        partners += _networks(problem, trees[0], rng)
+        if problem.encoding.leaves_columns_out:
+            partners.append(cross_fit(problem, _linear(problem), rng, "columns"))
+    prior = np.array([1 / len(trees)] * len(trees) + [SETTINGS.partner_prior] * len(partners))
+    return blend(trees + partners, prior, problem.validated_pairs)
 
 
-def _blended(problem: Problem, fits: dict[str, CrossFit]) -> CrossFit:
-    return blend(list(fits.values()), np.array([PRIOR[name] for name in fits]), problem.validated_pairs)
+def tree_settings(problem: Problem) -> TreeSettings:
+    affordable = SETTINGS.bins_in_all // max(len(problem.encoding.encoder.sources), 1)
+    settings = TreeSettings(
+        max_trees=SETTINGS.most_trees,
+        learning_rate=SETTINGS.first_rate,
+        rate_growth=SETTINGS.rate_growth,
+        max_bins=int(np.clip(affordable, SETTINGS.least_bins, TreeSettings.max_bins)),
+    )
+    if problem.pairs.n_rare <= SETTINGS.few_rare_rows:
+        settings = replace(settings, learning_rate=SETTINGS.few_rows_rate, row_share=SETTINGS.few_rows_share)
+        settings = replace(settings, rounds_a_draw=SETTINGS.few_rows_rounds)
+    is_scarce = problem.pairs.n_rare < SETTINGS.scarce_rare_rows
+    return replace(settings, random_cuts=True, column_share=1.0) if is_scarce else settings
 
 
-def _wants_forest(problem: Problem, binned: Binned) -> bool:
-    return 0 < problem.pairs.n_rare <= _FEW_RARE_ROWS and all(len(columns) for _, columns in binned)
+def tree_kinds(usual: TreeSettings) -> list[TreeSettings]:
+    """The usual trees, and others that err in other ways."""
+    # A small, sharp pocket shows only to a tree that sees all its columns and cuts, and enough common rows around it.
+    sharp = replace(usual, split_by_weight=True, random_cuts=False, log_loss_share=1.0, penalty=0.3)
+    return [usual, replace(sharp, column_share=1.0, min_rows=6000, per_rare_row=8.0)]
 
 
-def _forest(problem: Problem, binned: Binned) -> Learn:
-    n_trees = max(_FOREST_TREES // len(problem.final_runs), 1)
-
-    def learn(run: int, X: Any, pairs: LevelPairs, rng: np.random.Generator) -> Scorer:
-        return grow_forest(*binned[run], problem.runs[run][0], pairs, X.shape[1], n_trees, rng)
-
-    return learn
-
-
-def _linear(problem: Problem) -> Learn:
-    """For a sparse matrix too wide for the others, which see only its fullest columns."""
-
-    def learn(run: int, X: Any, pairs: LevelPairs, _: np.random.Generator) -> Scorer:
-        rows = X[problem.runs[run][0]]
-        rows.data = np.nan_to_num(rows.data, posinf=0, neginf=0)
-        penalty = 0.1 * (rows.data**2).sum() / rows.shape[0]
-        return LinearScorer(
-            fit_linear(rows.dot, rows.T.dot, pairs, penalty), np.asarray(rows.mean(axis=0), np.float64).ravel()
-        )
-
-    return learn
-
-
-def _net_if_helpful(problem: Problem, trees: CrossFit, rng: np.random.Generator) -> CrossFit | None:
+def _networks(problem: Problem, trees: CrossFit, rng: np.random.Generator) -> list[CrossFit]:
+    """Their mean, or nothing where a trial shows that they would not help."""
     learn, runs = _net(problem, trees, rng), range(len(problem.runs))
-    on_trial = _TRIAL_RUNS if problem.pairs.n_rare > _FEW_RARE_ROWS and len(runs) > _TRIAL_RUNS else 0
-    tried = fit_runs(problem, learn, runs[:on_trial], rng)
+    on_trial = problem.pairs.n_rare > SETTINGS.trial_rare_rows and len(runs) > SETTINGS.trial_runs
+    tried = fit_runs(problem, learn, runs[: SETTINGS.trial_runs * on_trial], rng)
     if tried and not _helps(problem, trees, tried):
-        return None
-    return _merged(joined(problem, tried + fit_runs(problem, learn, runs[on_trial:], rng)))
+        return []
+    first = joined(problem, tried + fit_runs(problem, learn, runs[len(tried) :], rng))
+    return [
+        mean_of([_merged(fit) for fit in (first, *(cross_fit(problem, learn, rng) for _ in range(1, problem.effort)))])
+    ]
 
 
 def _net(problem: Problem, trees: CrossFit, rng: np.random.Generator) -> Learn:
     held = problem.validated_pairs
     noise = fit_log_odds(held, trees.held)[0] / fit_log_odds(held, np.zeros(held.n_rows))[0]
-    alpha = float(np.clip(_PENALTY * noise / max(1 - noise, 1e-3), 0.02, 3))  # noisier labels need more shrinkage
-    n_steps = int(np.clip(max(problem.pairs.n_rare / 3, 400 * (1 - noise)), 100, 300))
+    alpha = float(np.clip(SETTINGS.net_penalty * noise / max(1 - noise, 1e-3), *SETTINGS.net_penalties))
+    n_steps = int(np.clip(max(problem.pairs.n_rare / 3, 400 * (1 - noise)), *SETTINGS.net_steps))
+    settings = NetSettings(SETTINGS.hidden_units, alpha, n_steps)
     scaling = sampled_scaling(problem.encoding.features(problem.runs[-1][0]), problem.pairs, rng)
 
     def learn(run: int, X: Any, pairs: LevelPairs, own_rng: np.random.Generator) -> Scorer:
-        settings = NetSettings(_HIDDEN_UNITS, alpha, n_steps)
-        return train_networks(X[problem.runs[run][0]], pairs, settings, own_rng, scaling)
+        return train_networks(X[problem.runs[run][0]], pairs, settings, own_rng, scaling, problem.encoding.directions)
 
     return learn
 
@@ -121,12 +92,28 @@ def _helps(problem: Problem, trees: CrossFit, tried: list[RunFit]) -> bool:
     rows = np.concatenate([valid for _, valid in problem.runs[: len(tried)]])
     pairs, of_trees = problem.pairs.take(rows), trees.held[np.searchsorted(problem.validated, rows)]
     scores = np.array([of_trees, np.concatenate([fit.held for fit in tried])])
-    shares, slopes = blend_weights(scores, np.array([PRIOR["trees"], PRIOR["net"]]), pairs)
+    shares, slopes = blend_weights(scores, np.array([1, SETTINGS.partner_prior]), pairs)
     alone, blended = (fit_log_odds(pairs, some)[0] for some in (of_trees, (scores.T * shares * slopes).sum(axis=1)))
-    return alone - blended > max(_WORTHWHILE * alone, 2.0)
+    return alone - blended > max(SETTINGS.worthwhile_share * alone / problem.effort, SETTINGS.worthwhile_gain)
 
 
 def _merged(fit: CrossFit) -> CrossFit:
-    """The runs' forests or networks as one, which scores several times faster."""
-    scorers: list[Any] = [member.scorer for member in fit.members]
-    return replace(fit, members=[Member(type(scorers[0]).mean_of(scorers), 1.0)]) if scorers else fit
+    """The runs' networks as one, which scores several times faster."""
+    networks: list[Any] = [member.scorer for member in fit.members]
+    return replace(fit, members=[Member(NetScorer.mean_of(networks), 1.0)]) if networks else fit
+
+
+def _linear(problem: Problem) -> Learn:
+    """For a sparse matrix too wide for the others, which see only its fullest columns."""
+
+    def learn(run: int, X: Any, pairs: LevelPairs, _: np.random.Generator) -> Scorer:
+        rows = X[problem.runs[run][0]]
+        rows.data = np.nan_to_num(rows.data, posinf=0, neginf=0)
+        weights = fit_linear(
+            rows.dot, rows.T.dot, pairs, SETTINGS.sparse_penalty * (rows.data**2).sum() / len(pairs.levels)
+        )
+        for column, direction in problem.encoding.monotone.items():
+            weights[column] *= weights[column] * direction > 0
+        return LinearScorer(weights, np.asarray(rows.mean(axis=0), np.float64).ravel())
+
+    return learn

@@ -1,5 +1,6 @@
 """What each choice of `ranker` trains. The default needs no scikit-learn, which takes a second to import."""
 
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from rarerank.errors import RareRankError
 from rarerank.training.crossfit import CrossFit, Problem
 from rarerank.training.default import train_default
 
+MOST_EFFORT = 100
 NAMES = ("auto", "trees", "svm", "boost", "net", "shrink")
 
 
@@ -23,16 +25,16 @@ def ranker_name(ranker: Any) -> str:
 
 
 def train(problem: Problem, ranker: Any, rng: np.random.Generator) -> CrossFit:
+    if not isinstance(problem.effort, Integral) or not 1 <= problem.effort <= MOST_EFFORT:
+        raise RareRankError(f"effort must be a whole number from 1 to {MOST_EFFORT}, not {problem.effort!r}.")
     if ranker in ("auto", "trees"):
         return train_default(problem, rng, trees_only=ranker == "trees")
+    if problem.effort != 1:
+        raise RareRankError("effort works with the rankers 'auto' and 'trees'. Give any other its own settings.")
+    if problem.encoding.monotone and ranker_name(ranker) != "trees":
+        raise RareRankError(
+            "This ranker cannot keep monotone constraints. Use the ranker 'auto' or 'trees', or RankTrees."
+        )
     from rarerank.training.named import train_estimator
 
     return train_estimator(problem, ranker, rng)
-
-
-def __getattr__(name: str) -> Any:  # until training/comparisons.py imports these from training/named.py
-    if name not in ("NAMED_RANKERS", "learn_once"):
-        raise AttributeError(name)
-    from rarerank.training import named
-
-    return getattr(named, name)

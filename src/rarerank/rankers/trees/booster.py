@@ -1,6 +1,7 @@
 """Boosting on a sample of rows that is drawn again, by gradient, every few rounds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -35,6 +36,12 @@ class TreeSettings:
     split_by_weight: bool = False  # see `Grower.grow`
     random_cuts: bool = False  # after the first tree on each sample, a column offers each level one cut, by chance
 
+    @classmethod
+    def quick(cls, max_trees: int, depth: int, learning_rate: float, max_bins: int) -> Self:
+        """A few trees on every row and column of a sample, whose scores are log-odds less a constant."""
+        whole = cls(log_loss_share=1.0, column_share=1.0, row_share=1.0, min_rows=10**6, max_rows=10**6)
+        return replace(whole, max_trees=max_trees, depth=depth, learning_rate=learning_rate, max_bins=max_bins)
+
     def draws(self) -> list[tuple[int, float]]:
         """The number of trees to grow on each sample, and their learning rate."""
         most = max(MAX_GROWN_RATE, self.learning_rate)
@@ -54,17 +61,19 @@ class Booster:
         rng: np.random.Generator,
         train: np.ndarray | None = None,
         favour: np.ndarray | None = None,
+        directions: np.ndarray | None = None,
     ) -> None:
         """`pairs` are among the `train` rows, and weighted so that a rare row counts about one.
 
-        `favour` multiplies the gain of every split on each feature.
+        `favour` multiplies the gain of every split on each feature. `directions` are the features' monotone constraints.
         """
         self._favour = np.ones(len(binned)) if favour is None else favour[bins.sources]
         self.scores = np.zeros(binned.shape[1])
         self._bins, self._binned, self._pairs, self._settings, self._rng = bins, binned, pairs, settings, rng
         self._train = np.arange(binned.shape[1]) if train is None else train
         self._n_chosen = min(len(binned), max(4, round(settings.column_share * len(binned))))
-        self._grower = Grower(np.diff(bins.starts) + 1, settings.depth, self._n_chosen)
+        directions = None if directions is None else directions[bins.sources]
+        self._grower = Grower(np.diff(bins.starts) + 1, settings.depth, self._n_chosen, directions)
         self._trees: list[tuple[np.ndarray, ...]] = []
         self._can_learn = len(binned) > 0 and pairs.total > 0
         self._sample_size = self._affordable_rows()

@@ -11,13 +11,12 @@ from rarerank.pairs.structure import LevelPairs, Pairs
 from rarerank.rankers.base import Ranker
 from rarerank.rankers.checks import check_count, check_number
 from rarerank.rankers.seeds import generator
+from rarerank.rankers.settings import SETTINGS
 from rarerank.rankers.trees.booster import TreeSettings, boost
 from rarerank.rankers.trees.thinning import PILOT_COMMON_ROWS, PILOT_RARE_ROWS, Thinner
 from rarerank.runtime.threads import parallel_map, row_chunks
 from rarerank.scorers.trees import MAX_DEPTH, TreeScorer
 
-_KEPT_FOR_EACH_RARE_ROW = 10
-_LEAST_KEPT = 50_000
 _CHUNK = 32_768
 
 
@@ -91,7 +90,7 @@ class RankTrees(Ranker):
     def _worth_keeping(self, X: Any, pairs: LevelPairs) -> tuple[Any, LevelPairs]:
         rare = pairs.levels != 0
         n_rare = int(np.count_nonzero(rare))
-        share = max(_LEAST_KEPT, _KEPT_FOR_EACH_RARE_ROW * n_rare) / (len(rare) - n_rare)
+        share = max(SETTINGS.least_kept_rows, SETTINGS.kept_per_rare_row * n_rare) / (len(rare) - n_rare)
         if share > 0.5:
             return X, pairs
         rng = generator(self.random_state)

@@ -3,14 +3,13 @@
 import numpy as np
 
 from rarerank.pairs.structure import Derivatives
-
-_EVEN_SHARE = 0.1  # of the influence is spread evenly, so that rows which look settled are still checked
+from rarerank.rankers.settings import SETTINGS
 
 
 def draw_by_influence(derivatives: Derivatives, size: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """About `size` rows, with chances that follow their gradients, and the factors for their weights."""
     influence = np.abs(derivatives.gradient)
-    influence += _EVEN_SHARE * influence.mean() + 1e-300
+    influence += SETTINGS.even_draw_share * influence.mean() + 1e-300
     chances = np.minimum(influence * chance_scale(influence, size), 1.0)
     drawn = np.flatnonzero(rng.random(len(chances)) < chances)
     return drawn, 1 / chances[drawn]

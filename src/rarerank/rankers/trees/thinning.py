@@ -7,24 +7,14 @@ import numpy as np
 
 from rarerank.pairs.logistic import fit_log_odds
 from rarerank.pairs.structure import LevelPairs
+from rarerank.rankers.settings import SETTINGS
 from rarerank.rankers.trees.booster import TreeSettings, boost
 from rarerank.rankers.trees.sampling import chance_scale
 from rarerank.scorers.trees import TreeScorer
 
 PILOT_RARE_ROWS = 2_500
 PILOT_COMMON_ROWS = 10_000
-_PILOT = TreeSettings(
-    max_trees=24,
-    depth=4,
-    learning_rate=0.4,
-    log_loss_share=1.0,
-    column_share=1.0,
-    row_share=1.0,
-    min_rows=10**6,
-    max_rows=10**6,
-    max_bins=16,
-)
-_EVEN_SHARE = 0.2  # of the sample ignores the pilot, which bounds the weights where the pilot is wrong
+_PILOT = TreeSettings.quick(24, depth=4, learning_rate=0.4, max_bins=16)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,8 +34,8 @@ class Thinner:
         scores = pilot.score(X)
         intercept = fit_log_odds(pairs, scores, free_slope=False)[2]
         influence = _influence(scores[~rare] + intercept)
-        scale = chance_scale(influence, (1 - _EVEN_SHARE) * share * len(influence))
-        return cls(pilot, intercept, scale, _EVEN_SHARE * share)
+        scale = chance_scale(influence, (1 - SETTINGS.even_thinning_share) * share * len(influence))
+        return cls(pilot, intercept, scale, SETTINGS.even_thinning_share * share)
 
     def chances(self, X: np.ndarray) -> np.ndarray:
         return np.minimum(self.floor + self.scale * _influence(self.pilot.score(X) + self.intercept), 1.0)

@@ -1,0 +1,84 @@
+"""The tuned numbers of the rankers and the default model, each with its reason."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class LearnerSettings:
+    # --- The default model's trees. `TreeSettings` has the values that do not depend on the table.
+    most_trees: int = 600
+    # Noisy labels stop the trees early, so the first steps are short. Clean ones go on to the longer steps.
+    first_rate: float = 0.08
+    rate_growth: float = 5e-4
+    # With up to this many rare rows, shorter steps and fresher, smaller samples rank better.
+    few_rare_rows: int = 1000
+    few_rows_rate: float = 0.04
+    few_rows_share: float = 0.6
+    few_rows_rounds: int = 8
+    # With fewer rare rows than this, a column's best cut is mostly luck, and a random one does better.
+    scarce_rare_rows: int = 100
+    # On a very wide table, scanning more bins than this would cost more than filling them.
+    bins_in_all: int = 40_000
+    least_bins: int = 16
+
+    # --- Stopping
+    # The mean of several models keeps improving after each alone has begun to overfit, so it runs on this much further.
+    overshoot: float = 1.5
+    # A model on all the rows has more to learn than those of the splits.
+    lone_overshoot: float = 1.2
+    # A fall of this share of the loss with no model is not worth more trees.
+    negligible_gain: float = 7e-4
+    # Trees of patience times rare rows: small tables are noisy, and cheap to wait for.
+    patience_rows: int = 50_000
+    patience: tuple[int, int] = (24, 120)
+
+    # --- The default model's network
+    # Wider networks, and other scalings of their inputs, add nothing to the blend.
+    hidden_units: tuple[int, ...] = (36, 10)
+    # Times the odds of noise in the labels, as the trees' loss shows it: noisier labels need more shrinkage.
+    net_penalty: float = 0.15
+    net_penalties: tuple[float, float] = (0.02, 3.0)
+    # Cleaner labels and more rare rows pay for more steps.
+    net_steps: tuple[int, int] = (100, 300)
+    # With more rare rows than this, a trial on a few splits can tell whether a learner helps.
+    trial_rare_rows: int = 300
+    trial_runs: int = 2
+    # It helps if the loss falls by this share, and by this much in log likelihood, which chance seldom gives.
+    worthwhile_share: float = 0.004
+    worthwhile_gain: float = 2.0
+    # Of a row's mean squared length: unit-length TF-IDF then gets about what cross-validation picks for it.
+    sparse_penalty: float = 0.1
+
+    # --- The blend
+    # Trees are the best single learner on most tables, so before any evidence the others count this much beside them.
+    partner_prior: float = 0.5
+    # Toward the prior's proportions, in units of log likelihood, so that a few rare rows cannot move them far.
+    blend_pull: float = 10.0
+    # Per standard deviation, so that scores which look useless still have a scale.
+    least_slope: float = 0.1
+    # A learner with a smaller share is not worth its scoring time, nor is one whose scores hardly vary.
+    least_share: float = 0.05
+    least_spread: float = 0.01
+
+    # --- Rows and bins
+    # Rows of each class that place the bin edges: more would hardly move them.
+    binning_rows: int = 4096
+    # Fewer missing values than this teach nothing, and count as the median.
+    least_missing: int = 8
+    # Of a draw's chances is spread evenly, so that rows which look settled are still checked.
+    even_draw_share: float = 0.1
+    # Of a thinned table ignores the pilot, which bounds the weights where the pilot is wrong.
+    even_thinning_share: float = 0.2
+    # `RankTrees` thins a table to this many common rows, in all and for each rare row: more add time and no accuracy.
+    least_kept_rows: int = 50_000
+    kept_per_rare_row: int = 10
+
+    # --- RankNet
+    # Rows of each level, or listed pairs, in one step.
+    batch_rows: int = 256
+    # Below about this many rare rows a network owes much to its first weights, so several are averaged.
+    little_evidence: int = 300
+    few_networks: int = 3
+
+
+SETTINGS = LearnerSettings()
