@@ -21,6 +21,7 @@ class FoldEncoder:
             learn(builder)
         self.encoder = Encoder(X.shape[1], tuple(builder.sets))
         self.leaves_columns_out = is_sparse(X) and len(self.encoder.numbers) < len(builder.used)
+        self.free_text = list(builder.texts)  # the columns that hold only a hash of their text
         self.favour = np.array(builder.favour)
         # For each feature, 1 if the score must never fall with it, -1 if it must never rise, and otherwise 0.
         self.directions = np.zeros(len(builder.sources), dtype=np.int8)

@@ -1,6 +1,7 @@
 """The kinds of feature. Importing a kind's module lets a model file hold its `FeatureSet` records."""
 
 from rarerank.features import amounts, categories, contrasts, dates, group_medians, hot_spots, numbers, ratios
+from rarerank.features.words import learning as words
 
 # In the order in which they are learnt. A kind may build on the features of those before it.
 KINDS = (
@@ -12,5 +13,6 @@ KINDS = (
     hot_spots.learn,
     amounts.learn,
     group_medians.learn,
+    words.learn,
 )
 SPARSE_KINDS = (numbers.learn,)

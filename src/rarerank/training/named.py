@@ -69,7 +69,10 @@ def learn_once(ranker: Ranker, is_text: np.ndarray, X: Any, pairs: Pairs, rng: n
 
 def _train_alone(problem: Problem, ranker: Ranker, rng: np.random.Generator) -> CrossFit:
     def learn(run: int, X: Any, pairs: LevelPairs, own_rng: np.random.Generator) -> Scorer:
-        return learn_once(ranker, problem.is_text, X[problem.runs[run][0]], pairs, own_rng)
+        rows = X[problem.runs[run][0]]
+        if isinstance(ranker, Shrink) and problem.encoding.free_text:  # a hash of a text makes no rule
+            rows[:, problem.encoding.free_text] = np.nan
+        return learn_once(ranker, problem.is_text, rows, pairs, own_rng)
 
     problem.progress(f"Training {type(ranker).__name__}")
     if isinstance(ranker, Shrink):  # one set of rules can be read, and a mean of five cannot
