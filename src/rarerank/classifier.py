@@ -4,27 +4,38 @@ import copy
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields
+from functools import reduce
+from operator import add
 from typing import Any, Self
 
 import numpy as np
+import polars as pl
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from rarerank.data.frames import as_table, frame_like
-from rarerank.data.labels import distinct_labels, label_column, read_weights, side_column, stated_order
-from rarerank.data.sources.lazy import by_parts, is_dask, is_lazy, lazy_source
-from rarerank.data.sources.parts import InMemory, Part, Source
-from rarerank.decision.binary import BinaryDecision
-from rarerank.decision.classes import ClassDecision
-from rarerank.errors import RareRankError, listing
+from rarerank.data.frames import frame_like, require_aligned
+from rarerank.data.labels import distinct_labels, read_weights
+from rarerank.data.sources import given
+from rarerank.data.sources.files import TableFile
+from rarerank.data.sources.lazy import is_dask
+from rarerank.data.unlabelled import rule_of
+from rarerank.errors import RareRankError, listing, warn
 from rarerank.export import export_onnx
-from rarerank.metrics import Assessment, assess, assess_table
+from rarerank.history.past import Past
+from rarerank.history.request import checked_related
+from rarerank.history.transformer import History
+from rarerank.metrics import Assessment, assess, assess_table, column_warnings
+from rarerank.metrics.drift import Tally, checked_scores, find_drift, score_and_tally
 from rarerank.model.file import load_model, save_model
 from rarerank.model.model import Model
+from rarerank.model.past import Live, past_of, required_past
+from rarerank.pairs.structure import ListedPairs
 from rarerank.rankers.checks import checked_target
-from rarerank.training.fitting import Options, fit_model
+from rarerank.training.comparisons import fit_comparisons
+from rarerank.training.fitting import Options
+from rarerank.training.labelled import fit_labelled
 
 
 class RareClassifier(ClassifierMixin, BaseEstimator):
@@ -53,6 +64,7 @@ class RareClassifier(ClassifierMixin, BaseEstimator):
     """
 
     model_: Model
+    past_: Past | None = None
 
     def __init__(
         self,
@@ -86,16 +98,60 @@ class RareClassifier(ClassifierMixin, BaseEstimator):
         self.monotone = monotone
         self.effort = effort
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, time: Any = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        groups: Any = None,
+        time: Any = None,
+        related: Mapping[str, Any] | None = None,
+        unlabelled: str | None = None,
+    ) -> Self:
         """Rows of one group stay on one side of each inner split. With `time`, each split validates on later rows.
 
-        A polars LazyFrame or a Dask data frame is read in parts, and the other arguments may then name its columns.
+        `X` is a frame, an array, a file's path or a `TableFile`, and the next four arguments may name its columns.
+        `unlabelled` says what a blank label means: "drop" leaves its row out, and "negative" counts it as one.
         """
-        columns = y, sample_weight, groups, time
-        source, typed_labels = lazy_source(X, *columns) if is_lazy(X) else (self._source(X, *columns), y)
-        given = {field.name: getattr(self, field.name) for field in fields(Options) if hasattr(self, field.name)}
-        options = Options(**given | {"ordinal": stated_order(typed_labels, self.ordinal)})
-        self.model_ = fit_model(source, options)
+        if self.history is not None and not isinstance(self.history, History):
+            raise RareRankError('history must be a History, as in History(time="when", entities=["card"]).')
+        if related and self.history is None:
+            raise RareRankError('Related tables need history=History(time="...").')
+        if unlabelled not in (None, "drop", "negative"):
+            raise RareRankError(f"unlabelled must be 'drop', 'negative' or None, not {unlabelled!r}.")
+        if getattr(y, "ndim", 1) == 2 and y.shape[1] == 1:
+            checked_target(y, y.shape[0])  # scikit-learn expects a warning for a column vector.
+        request = None if self.history is None else self.history.request
+        rule = rule_of(unlabelled == "drop", unlabelled == "negative", request is not None)
+        table = given.labelled(
+            X,
+            y,
+            sample_weight,
+            groups,
+            time,
+            unlabelled=rule,
+            positive=self.pos_label,
+            words=self.words,
+            n_jobs=self.n_jobs,
+        )
+        return self._keep(*fit_labelled(table, self._options(), history=request, related=checked_related(related)))
+
+    def fit_pairs(self, X: Any, winners: Any, losers: Any, sample_weight: Any = None) -> Self:
+        """Learn from comparisons: row `winners[k]` of `X` outranks row `losers[k]`. The model then has scores only."""
+        if self.history is not None:
+            raise RareRankError("A model cannot learn from both comparisons and a history.")
+        rows = given.unlabelled_table(X)
+        pairs = ListedPairs.of(winners, losers, rows.table.shape[0], read_weights(sample_weight, np.size(winners)))
+        return self._keep(fit_comparisons(rows.table, pairs, self._options()), None)
+
+    def _options(self) -> Options:
+        parameters = self.get_params(deep=False)
+        return Options(**{field.name: parameters[field.name] for field in fields(Options) if field.name in parameters})
+
+    def _keep(self, model: Model, past: Past | None) -> Self:
+        self.model_, self.past_ = model, past
+        for note in column_warnings(model):
+            warn(note)
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -114,22 +170,20 @@ class RareClassifier(ClassifierMixin, BaseEstimator):
         For several classes, a column for each, highest for the predicted one. For ordered labels, the one score.
         """
         decision, sign = self._fitted.decision, 1 if self._by_class[1] else -1
-        if isinstance(decision, BinaryDecision):
-            return self._answer(X, lambda scores: decision.margin(scores) * sign)
-        if isinstance(decision, ClassDecision):
-            return self._answer(X, lambda scores: decision.merits(decision.probabilities(scores)))
-        cut = decision.cuts[0] if len(decision.cuts) == 1 else 0.0
-        return self._answer(X, lambda scores: scores[:, 0] - cut)
+        return self._answer(X, lambda scores: decision.margins(scores) * sign)
 
     def score_samples(self, X: Any) -> np.ndarray:
         """The score that `explain` divides: the positive class's log-odds, or else the raw score or scores."""
-        decision = self._fitted.decision
-        if isinstance(decision, BinaryDecision):
-            return self._answer(X, decision.log_odds)
-        return self._answer(X, lambda scores: scores if isinstance(decision, ClassDecision) else scores[:, 0])
+        return self._answer(X, self._fitted.decision.explained_scores)
+
+    def priority(self, X: Any) -> np.ndarray:
+        """What to sort a review queue by: the score or, with an `amount`, probability times amount."""
+        return self._answer(X, self._fitted.decision.priority)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy, as for any scikit-learn classifier. On rare cases, `assess` says more."""
+        require_aligned(X=X, sample_weight=sample_weight)
+        X, y = self._labelled(X, y)
         model, (values, codes) = self._fitted, distinct_labels(y)
         classes = model.labels.classes
         if not any(value in classes for value in values):
@@ -144,9 +198,9 @@ class RareClassifier(ClassifierMixin, BaseEstimator):
         A row sums to `score_samples` less `baseline_`, so a positive share pushes toward a flag or a higher level.
         With several classes, both are taken for the predicted class.
         """
-        schema = self._fitted.schema
-        shares = by_parts(X, self._fitted.explain, schema, self.n_jobs, schema.names)
-        return shares if is_dask(X) else frame_like(X, shares, schema.names)
+        model, names = self._fitted, self._fitted.schema.names
+        shares = given.by_parts(self.widen(X), model.explain, model.schema, model.reading, self.n_jobs, names)
+        return shares if is_dask(X) else frame_like(pl.DataFrame() if TableFile.of(X) else X, shares, names)
 
     def assess(self, X: Any = None, y: Any = None, sample_weight: Any = None) -> Assessment:
         """How good the model is, with 95% intervals: on labelled rows, or by default on those that `fit` held out."""
@@ -154,7 +208,27 @@ class RareClassifier(ClassifierMixin, BaseEstimator):
             return assess(self._fitted)
         if X is None or y is None:
             raise RareRankError("To assess the model on new rows, give both X and y.")
-        return assess_table(self._fitted, X, y, sample_weight, self.n_jobs)
+        require_aligned(X=X, sample_weight=sample_weight)
+        X, y = self._labelled(X, y)
+        weights = given.values_of(X, sample_weight, "sample_weight")
+        return assess_table(self._fitted, self.widen(X), y, weights, self.n_jobs)
+
+    def with_past(self, log: Any, labels: Any = None, related: Mapping[str, Any] | None = None) -> Self:
+        """A copy whose past is these rows. A blank label is one that is not known yet."""
+        other = copy.copy(self)
+        other.past_ = past_of(self._fitted, *self._labelled(log, labels), related)
+        return other
+
+    def live(self) -> Live:
+        """A scorer of one event at a time, which starts from this model's past and keeps its own."""
+        return Live(self._fitted, required_past(self._fitted, self.past_))
+
+    def widen(self, X: Any) -> Any:
+        """The rows as the model reads them, with its history's columns. An exported graph takes these."""
+        model = self._fitted
+        if getattr(model, "history", None) is None:
+            return X
+        return required_past(model, self.past_).widen(given.in_frame(X, model.schema, model.reading))
 
     def with_goal(self, goal: str) -> Self:
         """A copy with another cut and the same scores. Nothing is trained."""
@@ -181,15 +255,15 @@ class RareClassifier(ClassifierMixin, BaseEstimator):
     @property
     def threshold_(self) -> float | None:
         """A row is flagged when its probability of being positive is above this."""
-        return getattr(self._fitted.decision, "threshold", None)
+        return self._fitted.decision.threshold
 
     @property
     def baseline_(self) -> float | np.ndarray:
         """The score from which `explain` measures."""
         if self._fitted.ranker == "foreign":
             raise AttributeError("Reasons need a built-in ranker.")
-        decision, baselines = self._fitted.decision, self._fitted.baselines
-        return float(decision.log_odds(baselines[None])[0]) if isinstance(decision, BinaryDecision) else baselines
+        baselines = self._fitted.decision.explained_baselines(self._fitted.baselines)
+        return float(baselines[0]) if self._fitted.labels.is_binary else baselines
 
     @property
     def feature_importances_(self) -> np.ndarray:
@@ -197,13 +271,17 @@ class RareClassifier(ClassifierMixin, BaseEstimator):
 
     @property
     def n_features_in_(self) -> int:
-        return len(self._fitted.schema.columns)
+        return len(self._fitted.schema.sources)
 
     @property
     def feature_names_in_(self) -> np.ndarray:
         if not self._fitted.schema.named:
             raise AttributeError("The training table's columns had no names.")
-        return np.array(self._fitted.schema.names, dtype=object)
+        return np.array(self._fitted.schema.sources, dtype=object)
+
+    @feature_names_in_.setter
+    def feature_names_in_(self, names: Any) -> None:
+        """shap clears the names before it passes arrays. Those are matched by position anyway, so nothing changes."""
 
     @property
     def _fitted(self) -> Model:
@@ -219,17 +297,24 @@ class RareClassifier(ClassifierMixin, BaseEstimator):
 
     def _answer(self, X: Any, from_scores: Callable[[np.ndarray], np.ndarray]) -> Any:
         """A Dask answer is computed later, perhaps after another `fit`, so `from_scores` must not refer to `self`."""
-        model = self._fitted
-        return by_parts(X, lambda *part: from_scores(model.scores(*part)), model.schema, self.n_jobs, self.classes_)
+        model, X = self._fitted, self.widen(X)
+        tallies: list[Tally] | None = None if is_dask(X) else []
 
-    def _source(self, X: Any, y: Any, weights: Any, groups: Any, time: Any) -> Source:
-        table = as_table(X)
-        n_rows = table.shape[0]
-        labels = label_column(y)
-        checked_target(y, n_rows)
-        groups, time = side_column(groups, "groups", n_rows), side_column(time, "time", n_rows)
-        whole = Part.of(table, labels, weight=read_weights(weights, n_rows), group=groups, time=time)
-        return InMemory(whole, self.n_jobs)
+        def answer(*part: Any) -> np.ndarray:
+            if tallies is None:  # Each partition warns of its own drift.
+                return from_scores(checked_scores(model, *part))
+            scores, tally = score_and_tally(model, *part)
+            tallies.append(tally)
+            return from_scores(scores)
+
+        answers = given.by_parts(X, answer, model.schema, model.reading, self.n_jobs, self.classes_)
+        for sentence in find_drift(model, reduce(add, tallies)) if tallies else ():
+            warn(sentence)
+        return answers
+
+    def _labelled(self, X: Any, y: Any) -> tuple[Any, Any]:
+        model = self._fitted
+        return given.labelled_frame(X, y, model.schema, model.labels, model.reading)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -246,10 +331,12 @@ def from_model(model: Model) -> RareClassifier:
     labels, decision = model.labels, model.decision
     classifier = RareClassifier(
         model.ranker,
-        getattr(decision, "goal", "f1"),
-        getattr(decision, "confidence", None),
+        decision.goal or "f1",
+        decision.confidence,
         None if labels.positive is None else labels.classes[labels.positive],
         list(labels.classes) if labels.ordinal else False,
+        history=History.of(plan) if (plan := getattr(model, "history", None)) else None,
+        amount=decision.amount,
     )
     classifier.model_ = model
     return classifier

@@ -7,9 +7,10 @@ import openpyxl
 import polars as pl
 import pytest
 
+from rarerank.data.files.reading import Reading
 from rarerank.data.files.table import open_table
 from rarerank.data.files.writing import write_table
-from rarerank.data.inference import Hints, dialect_of
+from rarerank.data.sources.files import dialect_of
 from rarerank.errors import RareRankError, RareRankWarning
 
 FRAME = pl.DataFrame({"code": ["00123", "-5", "<r>x</r>"], "note": ['a,"b"\nc', None, " é"], "p": [0.25, 1e-9, None]})
@@ -33,7 +34,7 @@ def test_round_trip(tmp_path, name):
 def test_output_keeps_the_cells_and_the_dialect(saved, tmp_path, original, expected):
     table = open_table(saved(original))
     parts = (part.with_columns(p=0.25) for part in table.raw_parts())
-    write_table(parts, tmp_path / "out.csv", *dialect_of(table, Hints()))
+    write_table(parts, tmp_path / "out.csv", *dialect_of(table, Reading()))
     assert (tmp_path / "out.csv").read_text(encoding="utf-8") == expected
 
 

@@ -58,7 +58,9 @@ def _from_arrow(table: Any) -> Any:
     if not polars_works() and "pandas" in sys.modules:
         return table.to_pandas(ignore_metadata=True)
     require_polars()
-    return pl.DataFrame(table)
+    from rarerank.data.files.arrow_types import to_polars
+
+    return to_polars(table)
 
 
 def _from_records(given: Any) -> pl.DataFrame:

@@ -46,7 +46,7 @@ class LabelColumn:
 def find_labels(
     parts: Iterable[pl.Series], name: str, missing: Sequence[str] = (), as_written: bool = False
 ) -> tuple[LabelColumn, int]:
-    """The classes in a column's raw parts, and the number of blank labels. A text class takes its commonest spelling."""
+    """The classes in a column's raw parts, each in its commonest spelling, and the number of blank labels."""
     counts: Counter[str] = Counter()
     for part in parts:
         if part.dtype.is_nested() or part.dtype == pl.Binary:

@@ -210,7 +210,7 @@ def label_column(y: Any) -> np.ndarray:
         raise RareRankError("Fitting requires y to be passed, but the target y is None.")
     if isinstance(y, str) or is_from(y, "polars", "LazyFrame", "Expr"):
         raise RareRankError(
-            "Give a column's values, one a row. Only `RareClassifier` takes its name, and a query only with a LazyFrame."
+            "Give a column's values, one a row. Only RareClassifier takes its name, or a query with a LazyFrame."
         )
     # NumPy would fill the nulls of a chunked Arrow dictionary with one of its values.
     column = np.asarray(y.combine_chunks() if hasattr(y, "combine_chunks") else unmasked(y))

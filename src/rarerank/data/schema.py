@@ -126,6 +126,20 @@ class Schema:
             {name: one.typed(cells[name], place) for name, one in self._matched(cells, first_row).items()}
         )
 
+    def spread(self, typed: pl.DataFrame) -> pl.DataFrame:
+        """From a typed frame of all the `sources`, one with a column for each of `columns`."""
+        if self.sources == self.names:
+            return typed
+        cells = {name: typed.get_column(name) for name in self.sources}
+        return pl.DataFrame(
+            {
+                one.name: cells[one.source].arr.get(one.element or 0)
+                if cells[one.source].dtype == pl.Array
+                else cells[one.source]
+                for one in self.columns
+            }
+        )
+
     def texts(self, table: Any) -> dict[int, pl.Series]:
         """The strings of each column that is read as free text, by position."""
         if not self.word_columns:

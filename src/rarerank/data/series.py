@@ -85,7 +85,7 @@ def as_series(cells: Any) -> pl.Series:
     if (zone := getattr(cells.dtype, "tz", None)) is not None:
         moments = as_series(cells.dt.tz_convert(None)).dt.replace_time_zone("UTC")
         return moments if str(zone) == "UTC" else moments.dt.convert_time_zone(LOCAL_ZONE)
-    if getattr(cells.dtype, "storage", None) == "pyarrow" and "dictionary" not in str(cells.dtype):
+    if getattr(cells.dtype, "storage", None) == "pyarrow" and cells.dtype.type is str:
         return pl.Series(cells.array.__arrow_array__())
     try:
         values, codes = distinct(cells)

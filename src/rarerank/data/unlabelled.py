@@ -40,7 +40,7 @@ def note_blanks(rule: Rule, count: int) -> None:
     if count and rule == "negative":
         warn(
             f"Counted {count_of_rows(count)} whose label is blank as negatives. Any positives among them count as "
-            "false flags, so precision and probabilities may be too low, and recall describes the marked positives only."
+            "false flags, so precision and probabilities may be too low, and recall is that of the marked ones."
         )
 
 

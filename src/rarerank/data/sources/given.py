@@ -5,24 +5,22 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import polars as pl
 
+from rarerank.data.files.names import find_column
 from rarerank.data.files.reading import Reading
-from rarerank.data.frames import as_table, column_labels, column_of, is_from, require_aligned, take_rows
+from rarerank.data.frames import as_table, column_labels, column_of, require_aligned, take_rows
 from rarerank.data.inference import typed_column
-from rarerank.data.labels import blank_labels, distinct_labels, label_column, read_weights, side_column
+from rarerank.data.label_column import LabelColumn
+from rarerank.data.labels import Labels, blank_labels, distinct_labels, label_column, read_weights, side_column
+from rarerank.data.places import FramePlace
 from rarerank.data.schema import Schema, frame_columns
-from rarerank.data.sources import polars_frames
 from rarerank.data.sources.files import TableFile, TypedFile
 from rarerank.data.sources.labelled import LabelledFile, Roles
+from rarerank.data.sources.lazy import is_lazy, lazy_answers, lazy_source
 from rarerank.data.sources.parts import InMemory, Labelled, Part
 from rarerank.data.sources.roles import ARGUMENTS, feature_names
 from rarerank.data.unlabelled import Rule, class_of_blanks, note_blanks
-from rarerank.errors import RareRankError
-
-
-def is_dask(table: Any) -> bool:
-    return is_from(table, "dask.dataframe", "DataFrame")
+from rarerank.errors import RareRankError, listing
 
 
 def labelled(
@@ -47,20 +45,15 @@ def labelled(
         return LabelledFile.to_learn(file.open(), file.reading, roles, positive).labelled()
     names = {role: one if isinstance(one, str) else getattr(one, "name", None) for role, one in given.items()}
     names = {role: name for role, name in names.items() if isinstance(name, str) and name}
-    if not is_dask(table) and not isinstance(table, pl.LazyFrame):
+    if not is_lazy(table):
         whole, positive, left_out = with_blanks_settled(in_memory(table, given), unlabelled, positive)
         whole = whole._replace(columns=frame_columns(whole.table, text=words))
         typed_labels = column_of(as_table(table), y) if isinstance(y, str) else y
         return Labelled(InMemory(whole, n_jobs), names, positive, lambda: left_out, typed_labels=typed_labels)
     if unlabelled in ("drop", "negative"):
         raise RareRankError("With a LazyFrame or a Dask data frame, drop or fill the blank labels in the query.")
-    if is_dask(table):
-        from rarerank.data.sources import dask_frames
-
-        source, typed_labels = dask_frames.source_of(table, given)
-        return Labelled(source, names, positive, typed_labels=typed_labels)
-    stream, typed_labels = polars_frames.source_of(table, given, words)
-    return Labelled(stream, names, positive, typed_labels=typed_labels)
+    source, typed_labels = lazy_source(table, y, weight, group, time, text=words)
+    return Labelled(source, names, positive, typed_labels=typed_labels)
 
 
 def roles_in_file(given: dict[str, Any]) -> Roles:
@@ -75,7 +68,7 @@ def roles_in_file(given: dict[str, Any]) -> Roles:
 def in_memory(table: Any, given: dict[str, Any]) -> Part:
     """The table without the columns that are named for its labels, weights and groups."""
     require_aligned(X=table, **{ARGUMENTS[role]: one for role, one in given.items()})
-    table, labels = as_table(table), None
+    table = as_table(table)
     if names := {role: one for role, one in given.items() if isinstance(one, str)}:
         labels = [str(label) for label in column_labels(table)]
         kept = set(feature_names(labels, {role: [name] for role, name in names.items()}))
@@ -84,7 +77,7 @@ def in_memory(table: Any, given: dict[str, Any]) -> Part:
         table = table.iloc[:, positions] if hasattr(table, "iloc") else table[:, positions]
     n_rows, y = table.shape[0], label_column(given["y"])
     if len(y) != n_rows:
-        raise RareRankError(f"The table has {n_rows} rows, but there are {len(y)} labels.")
+        raise RareRankError(f"Inconsistent numbers of samples: the table has {n_rows} rows and {len(y)} labels.")
     group, time = (side_column(given.get(role), ARGUMENTS[role], n_rows) for role in ("group", "time"))
     if time is not None and time.dtype.kind in "OU":
         time = typed_column(time, "time").to_numpy()
@@ -114,19 +107,44 @@ def by_parts(
 ) -> Any:
     """`task(rows, n_jobs, first_row)` over any table. For a Dask frame it is lazy, with columns of these `names`."""
     if file := TableFile.of(table):
-        answers = []
-        for part, place in TypedFile.for_model(file.path, file.reading, schema, remembered).parts():
-            answers.append(task(part, n_jobs, place.rows_before))
-        return np.concatenate(answers)
-    if not is_dask(table) and not isinstance(table, pl.LazyFrame):
-        return task(table, n_jobs, 0)
-    needed = list(schema.inputs) if schema.named else None
-    if isinstance(table, pl.LazyFrame):
-        return polars_frames.answers(table, lambda rows, first: task(rows, n_jobs, first), needed)
-    from rarerank.data.sources import dask_frames
+        parts = TypedFile.for_model(file.path, file.reading, schema, remembered).parts()
+        return np.concatenate([task(part, n_jobs, place.rows_before) for part, place in parts])
+    return lazy_answers(table, task, schema, n_jobs, names) if is_lazy(table) else task(table, n_jobs, 0)
 
-    schema.positions(table._meta)  # A missing column is refused now, and not when the answer is computed.
-    return dask_frames.answers(table, lambda rows, first: task(rows, 1, first), needed, names)
+
+def unlabelled_table(table: Any) -> Part:
+    """Every row and column, in memory."""
+    if file := TableFile.of(table):
+        opened = file.open()
+        names = Roles(None, drop=file.drop).features(opened)
+        typed = TypedFile.to_learn(opened, names, file.reading, set(map(opened.find, file.text)))
+        return Part(typed.whole(), None, columns=typed.columns)
+    return Part(table := as_table(table), None, columns=frame_columns(table))
+
+
+def values_of(table: Any, given: Any, argument: str) -> Any:
+    """The values that an argument holds, or those of the frame's column that it names."""
+    if not isinstance(given, str):
+        return given
+    if (cells := column_of(table, given)) is None:
+        raise RareRankError(f"{argument} names {given!r}, but the columns are {listing(column_labels(table), 30)}.")
+    return cells
+
+
+def labelled_frame(table: Any, y: Any, schema: Schema, labels: Labels, remembered: Reading) -> tuple[Any, Any]:
+    """New rows and their labels, which a file may spell otherwise than the model does."""
+    require_aligned(X=table, y=y)
+    file, table = TableFile.of(table), in_frame(table, schema, remembered)
+    if not isinstance(y, str):
+        return table, y
+    table = as_table(table)
+    if y in schema.inputs:
+        raise RareRankError(f"Column {y!r} is one that the model reads, so it cannot hold the labels.")
+    if file is None:
+        return table, values_of(table, y, "y")
+    name = find_column(y, table.columns, str(file.path))
+    read = LabelColumn(name, labels.classes, file.reading.missing).read(table[name], FramePlace())
+    return table, read.to_list() if read.has_nulls() else read
 
 
 def in_frame(table: Any, schema: Schema, remembered: Reading) -> Any:

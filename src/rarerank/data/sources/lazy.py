@@ -31,16 +31,14 @@ def lazy_source(table: Any, *columns: Any, text: Collection[str] = ()) -> tuple[
     return polars_frames.source_of(table, given, text)
 
 
-def by_parts(
+def lazy_answers(
     table: Any,
     task: Callable[[Any, int | None, int], np.ndarray],
     schema: Schema,
     n_jobs: int | None,
     names: Iterable[Any],
 ) -> Any:
-    """`task(rows, n_jobs, first_row)` over any table. For a Dask frame it is lazy, with columns of these `names`."""
-    if not is_lazy(table):
-        return task(table, n_jobs, 0)
+    """`task(rows, n_jobs, first_row)` over its parts. For a Dask frame it is lazy, with columns of these `names`."""
     needed = list(schema.inputs) if schema.named else None
     if isinstance(table, pl.LazyFrame):
         return polars_frames.answers(table, lambda rows, first: task(rows, n_jobs, first), needed)

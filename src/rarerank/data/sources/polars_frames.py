@@ -78,7 +78,7 @@ def _cells(frame: pl.LazyFrame, names: Sequence[str]) -> Parts:
 
 
 def _require_order(query: Any, what: str, fix: str) -> None:
-    """Each run of a query may give the rows of a join or a grouping in another order, unless a later step sorts them."""
+    """Each run may give the rows of a join or a grouping in another order, unless a later step sorts them."""
     plan = query.explain(optimized=False) if isinstance(query, pl.LazyFrame) else ""
     if (step := _ORDERING_STEP.search(plan)) and not step["sort"]:
         raise RareRankError(
