@@ -226,7 +226,7 @@ class RareClassifier(ClassifierMixin, BaseEstimator):
     def widen(self, X: Any) -> Any:
         """The rows as the model reads them, with its history's columns. An exported graph takes these."""
         model = self._fitted
-        if getattr(model, "history", None) is None:
+        if model.history is None:
             return X
         return required_past(model, self.past_).widen(given.in_frame(X, model.schema, model.reading))
 
@@ -335,7 +335,7 @@ def from_model(model: Model) -> RareClassifier:
         decision.confidence,
         None if labels.positive is None else labels.classes[labels.positive],
         list(labels.classes) if labels.ordinal else False,
-        history=History.of(plan) if (plan := getattr(model, "history", None)) else None,
+        history=model.history and History.of(model.history),
         amount=decision.amount,
     )
     classifier.model_ = model

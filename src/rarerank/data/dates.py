@@ -108,7 +108,7 @@ def _days(cells: pl.Series, order: str) -> pl.Series:
     if days.null_count() > distinct.null_count():
         periods = _first_fit(day + "-1", _PERIODS)
         days = days.fill_null(periods.set(~periods.dt.year().is_between(1900, 2099).fill_null(True), None))
-    return cells.replace_strict(distinct, days, return_dtype=days.dtype)
+    return cells.replace_strict(distinct, days, return_dtype=days.dtype) if len(cells) else days
 
 
 def _since_1970(cells: pl.Series, patterns: Sequence[str]) -> pl.Series:

@@ -149,7 +149,7 @@ def choose_labels(counts: dict[Any, float], pos_label: Any = None, ordinal: bool
 
 
 def _positive_of_two(classes: tuple[Any, ...], counts: dict[Any, float]) -> Any:
-    rarer, other = sorted(classes[::-1], key=counts.__getitem__)
+    rarer, other = classes[::-1] if counts[classes[1]] <= counts[classes[0]] else classes
     if counts[other] > EVEN_RATIO * counts[rarer]:
         return rarer
     if (truthful := truthful_class(classes)) is not None:
