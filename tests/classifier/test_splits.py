@@ -9,7 +9,7 @@ from sklearn import model_selection as splitters
 from sklearn.metrics import roc_auc_score
 
 from rarerank import RankTrees, RareRankError, RareRankWarning
-from rarerank.training import fitting
+from rarerank.training import heads
 
 DEEP = RankTrees(48, max_depth=6, learning_rate=0.3)  # memorises whatever leaks
 
@@ -24,8 +24,8 @@ def customers():
 @pytest.fixture
 def problems(monkeypatch):
     """What each fit hands to its learner."""
-    seen, train = [], fitting.train
-    monkeypatch.setattr(fitting, "train", lambda problem, *rest: seen.append(problem) or train(problem, *rest))
+    seen, train = [], heads.train
+    monkeypatch.setattr(heads, "train", lambda problem, *rest: seen.append(problem) or train(problem, *rest))
     return seen
 
 
@@ -42,7 +42,7 @@ def test_groups_govern_splits_and_target_encoding(quick, held_auc, problems, cv)
 
 
 def test_the_same_rows_leak_without_groups(quick, held_auc):
-    assert held_auc(quick(DEEP).fit(*customers()[:2])) > 0.95
+    assert held_auc(quick(DEEP, independent=True).fit(*customers()[:2])) > 0.95
 
 
 def test_a_splitter_that_cuts_groups_is_refused(quick):

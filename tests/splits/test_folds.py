@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rarerank import RareRankError
-from rarerank.data.splits.folds import make_folds, read_groups, read_time
+from rarerank.data.splits.folds import make_folds
+from rarerank.data.splits.side_columns import read_groups, read_time
 
 seeds = st.integers(0, 10_000)
 
@@ -69,7 +70,9 @@ def test_times_keep_their_order(time):
     assert list(np.argsort(read_time(time, 3))) == [1, 2, 0]
 
 
-@pytest.mark.parametrize(("time", "message"), [([1, None], "missing.*row 2"), (["May", "June"], "row 1.*'May'")])
+@pytest.mark.parametrize(
+    ("time", "message"), [([1, None], "missing.*row 2"), (["May", "June"], "numbers or dates.*'May'")]
+)
 def test_bad_times_are_refused(time, message):
     with pytest.raises(RareRankError, match=message):
         read_time(time, 2)

@@ -119,7 +119,7 @@ def _forward_splits(
     splits = []
     for start, end in zip(ends, [*ends[1:], np.inf], strict=True):
         valid = np.flatnonzero((time > start) & (time <= end))
-        train = np.flatnonzero((time <= start) & (time <= time[valid].min(initial=np.inf) - gap))
+        train = np.flatnonzero((time <= start) & (time <= (time[valid].min() if len(valid) else start) - gap))
         splits.append((train, _unseen(valid, train, units)))
     return splits
 
