@@ -29,8 +29,8 @@ def fit_labelled(
         options,
         pos_label=table.positive,
         ordinal=stated_order(table.typed_labels, options.ordinal),
-        group_name=table.names.get("group", ""),
-        time_name=table.names.get("time", ""),
+        group_name=table.names.get("group"),
+        time_name=table.names.get("time"),
     )
     if history is None:
         model = fit_model(table.source, options, progress)
