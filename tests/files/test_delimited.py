@@ -84,6 +84,7 @@ def test_a_faulty_file_is_refused(saved, content, message):
         (BODY, "header_row", 0),
         ("X1,X2,X3,Y\n" + HEADER + BODY, "header_row", 2),
         (HEADER + ",€,years,\n" + BODY, "skip_rows", 1),
+        (HEADER + ",$,,\n" + BODY, "skip_rows", 1),
         (HEADER + BODY + "\nSource: the ledger\n", "skip_footer", 1),
         (HEADER + BODY + ",,,\nSource: the ledger,,,\nPrinted on Monday,,,\n", "skip_footer", 2),
         (HEADER + BODY + f",{SUMS}\n", "skip_footer", 1),
@@ -114,7 +115,7 @@ def test_positions_and_years_are_names(saved, header):
     assert cells(saved(header + BODY)).height == 12
 
 
-@pytest.mark.parametrize("last", ["r12,9000,,", "r12,,,", "r12,NA,NA,1"])
+@pytest.mark.parametrize("last", ["r12,9000,,", "r12,,,", "r12,NA,NA,1", "r12,many,old,"])
 def test_an_odd_row_is_data(saved, last):
     assert cells(saved(f"{HEADER}{last}\n{BODY}{last}\n")).height == 14
 

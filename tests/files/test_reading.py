@@ -233,3 +233,23 @@ def test_standard_input_can_be_read_twice_without_heavy_imports():
 def test_published_files(shared_data, name, shape, positive, count):
     frame = cells(shared_data / "raw" / name)
     assert (frame.shape, (frame[:, -1] == positive).sum()) == (shape, count)
+
+
+@pytest.mark.parametrize("span", [1, 2])
+def test_an_opendocument_sheet_is_read_unless_rows_are_merged(tmp_path, span):
+    def row(*texts, span=1):
+        cell = '<table:table-cell office:value-type="string" table:number-rows-spanned="{}"><text:p>{}</text:p>'
+        cells = "".join(cell.format(span, text) + "</table:table-cell>" for text in texts)
+        return f"<table:table-row>{cells}</table:table-row>"
+
+    with zipfile.ZipFile(path := tmp_path / "a.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        archive.writestr(
+            "content.xml", f'<table:table table:name="A">{row(*"ab")}{row(*"xy", span=span)}</table:table>'
+        )
+    if span == 1:
+        assert cells(path).rows() == [("x", "y")]
+    else:
+        with pytest.raises(RareRankError, match="merged across rows"):
+            open_table(path)

@@ -68,6 +68,8 @@ def _is_note(part: pl.DataFrame) -> bool:
     cells, first = _last_cells(part), part.to_series()
     if part.width < 2 or part.height <= SETTINGS.evidence_rows or list(cells) != [first.name]:
         return False
+    if len(_last_cells(part.head(1))) == 1:  # rows of one cell are usual here
+        return False
     phrase = re.compile(r"[^\W\d]:|^[*#©]|[^\W\d] +\S|\S +[^\W\d]{3}")
     above = [str(cell) for cell in first.head(SETTINGS.evidence_rows)]
     is_unlike = not any(map(phrase.search, above)) or (":" in str(first[-1]) and part.width > 2)

@@ -86,9 +86,13 @@ def _is_series(numbers: list[str]) -> bool:
 
 
 def _words_above_numbers(columns: Rows, missing: Sequence[str]) -> list[str]:
-    """The first cells of the columns of numbers, if several are words and none is a number."""
-    if sum(bool(_WORD.match(cells[0])) for cells in columns) < 2:
-        return []
-    tops = [cells[0] for cells in columns if _holds_numbers(cells[1:])]
+    """The words that start columns of numbers and never recur in them, unless one such column starts with a number."""
+    tops = []
+    for top, *rest in sorted(columns, key=lambda cells: not _NUMBER.fullmatch(cells[0])):
+        if _holds_numbers(rest):
+            if _NUMBER.fullmatch(top):
+                return []
+            tops.append("" if top in rest else top)
     words = [top for top in tops if _WORD.match(top) and top.lower() not in map(str.lower, missing)]
-    return words if len(words) > 1 and not any(map(_NUMBER.fullmatch, tops)) else []
+    is_sparse = 2 * sum(bool(cells[0]) for cells in columns) <= len(columns)
+    return words if len(words) > 1 or is_sparse else []

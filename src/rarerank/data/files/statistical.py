@@ -17,7 +17,7 @@ class Statistical(InMemory):
 
         self.file = file
         encoding = None if file.encoding == "utf-8" else file.encoding  # most of these files name their own
-        with file.binary() as stream, file.reading(pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError):
+        with file.binary() as stream, file.reading(pyreadstat.ReadstatError, UnicodeError):
             read = getattr(pyreadstat, f"read_{kind}")
             self.frame, about = read(io.BytesIO(stream.read()), encoding=encoding, output_format="polars")
         for name, labels in about.variable_value_labels.items():

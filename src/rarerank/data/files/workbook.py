@@ -29,7 +29,8 @@ class Workbook(InMemory):
         with file.binary() as stream, file.reading(CalamineError):
             content = io.BytesIO(stream.read())
             sheet = _choose_sheet(CalamineWorkbook.from_filelike(content), reading.sheet, file.name)
-            _require_stored_values(content, sheet.name, file.name)
+            if zipfile.is_zipfile(content):
+                _require_readable(zipfile.ZipFile(content), sheet.name, file.name)
             rows = sheet.to_python(skip_empty_area=False)
         _fill_merged_cells(rows, sheet)
         for _ in range(reading.skip_footer):
@@ -97,10 +98,17 @@ def _fill_merged_cells(rows: list[list[Any]], sheet: Any) -> None:
             row[left : right + 1] = [value] * len(row[left : right + 1])
 
 
-def _require_stored_values(content: io.BytesIO, sheet: str, file: str) -> None:
+def _require_readable(archive: zipfile.ZipFile, sheet: str, file: str) -> None:
+    """Refuse the cells that Calamine would give as zeros or gaps without a word."""
+    names = archive.namelist()
+    if "xl/workbook.xml" in names:
+        _require_stored_values(archive, sheet, file)
+    elif "content.xml" in names and re.search(rb'rows-spanned="(?!1")', archive.read("content.xml")):
+        raise RareRankError(f"{file} has cells that are merged across rows. Unmerge them, or save it as .xlsx.")
+
+
+def _require_stored_values(archive: zipfile.ZipFile, sheet: str, file: str) -> None:
     """A program that writes formulas cannot work them out. It stores no value, or 0 and a request to recalculate."""
-    if not zipfile.is_zipfile(content) or "xl/workbook.xml" not in (archive := zipfile.ZipFile(content)).namelist():
-        return
     book = archive.read("xl/workbook.xml")
     entry = next(one for one in ElementTree.fromstring(book).iterfind(".//{*}sheet") if one.get("name") == sheet)
     key = next(value for name, value in entry.items() if name.endswith("}id"))
