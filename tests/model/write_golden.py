@@ -6,7 +6,6 @@ Once a format version is released, its files stay as they are: they show that ol
 """
 
 import json
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,23 +14,12 @@ from scipy import sparse
 
 from rarerank import RankBoost, RankNet, RankTrees, RareClassifier
 from rarerank.model.file import FORMAT_VERSION
-from rarerank.scorers.forest import ForestScorer
 
 GOLDEN = Path(__file__).parent / f"v{FORMAT_VERSION}"
 
 
 def numbers(table):
     return sparse.csr_array(table[["amount", "visits"]].fillna(0).to_numpy())
-
-
-def pruned(model, n_trees=8):
-    """The default model is large, so only the start of its first forest is kept: other files hold its other scorers."""
-    head = model.heads[0]
-    member = next(member for member in head.members if isinstance(member.scorer, ForestScorer))
-    forest, end = member.scorer, member.scorer.roots[n_trees]
-    nodes = {name: getattr(forest, name)[:end] for name in ("features", "thresholds", "fills", "lefts", "values")}
-    member = replace(member, scorer=replace(forest, roots=forest.roots[:n_trees], **nodes))
-    return replace(model, heads=(replace(head, members=(member,)),))
 
 
 def main():
@@ -41,7 +29,6 @@ def main():
     two, three = np.where(risk > 0.75, "fraud", "ok"), np.searchsorted([0.5, 0.8], risk)
     trees = RankTrees(12, max_depth=2)
     cases = {
-        "auto": ({}, two),
         "trees": ({"ranker": trees}, two),
         "svm": ({"ranker": "svm"}, two == "fraud"),
         "sparse-svm": ({"ranker": "svm"}, two),
@@ -63,8 +50,6 @@ def main():
                 for some, step in ((table, 1), (new, 2.5))
             )
         model = RareClassifier(cv=2, n_jobs=1, random_state=0, **options).fit(train, y)
-        if name == "auto":
-            model.model_ = pruned(model.model_)
         model.save(GOLDEN / f"{name}.model")
         expected[name] = {
             "rows": rows.tolist()

@@ -1,18 +1,17 @@
 """rarerank fit."""
 
 import csv
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from rarerank.cli.labelled import Layout, Roles, labelled_source, labelled_source_on_workers
-from rarerank.cli.options import Reading
 from rarerank.cli.paths import check_outputs
-from rarerank.cli.reading import open_file
 from rarerank.cli.summary import present
 from rarerank.cli.terminal import progress, say
-from rarerank.data.files.table import Table
+from rarerank.data.files.reading import Reading
+from rarerank.data.files.table import Table, open_table
 from rarerank.data.label_column import match_label
+from rarerank.data.sources.labelled import LabelledFile, Roles
 from rarerank.decision.goals import parse_goal
 from rarerank.errors import RareRankError, listing
 from rarerank.model.file import save_model
@@ -32,6 +31,11 @@ class Request:
     levels: str | None
     pairs: str | None
     id_column: str | None
+    independent: bool
+    amount: str | None
+    rising: Sequence[str]
+    falling: Sequence[str]
+    effort: int
     seed: int
     jobs: int
     scheduler: str | None
@@ -43,7 +47,7 @@ def fit_file(
     _check(request, roles, report)
     check_outputs([output, report], [path, request.pairs])
     with progress(logged=True) as stage:
-        table = open_file(path, reading)
+        table = open_table(path, reading)
         if request.pairs is None:
             model = _fit_labels(table, reading, roles, request, stage)
         else:
@@ -68,7 +72,11 @@ def _check(request: Request, roles: Roles, report: str | None) -> None:
         "--weight": roles.weight,
         "--group": roles.group,
         "--time": roles.time,
-        "--drop-unlabelled": roles.drop_unlabelled,
+        "--drop-unlabelled or --blank-is-negative": roles.unlabelled != "refuse",
+        "--amount": request.amount,
+        "--rising": request.rising,
+        "--falling": request.falling,
+        "--effort": request.effort != 1,
         "--report": report,
         "--scheduler": request.scheduler,
         "--ranker shrink": request.ranker == "shrink",
@@ -80,25 +88,30 @@ def _check(request: Request, roles: Roles, report: str | None) -> None:
 
 
 def _fit_labels(table: Table, reading: Reading, roles: Roles, request: Request, stage: Callable[[str], None]) -> Model:
-    layout = Layout.to_learn(table, reading, roles)
-    classes = layout.label.classes
-    positive = None if request.positive is None else match_label(request.positive, classes)
-    ordinal = request.ordinal if request.levels is None else _levels(request.levels, classes)
+    file = LabelledFile.to_learn(table, reading, roles, request.positive, keep=request.scheduler is None)
+    rising, falling = (
+        dict.fromkeys(map(table.find, names), sign) for names, sign in ((request.rising, 1), (request.falling, -1))
+    )
+    if both := rising.keys() & falling.keys():
+        raise RareRankError(f"Column {both.pop()!r} cannot be both --rising and --falling.")
 
-    from rarerank.training.fitting import Options, fit_model  # slow to import, so mistakes are reported first
+    from rarerank.training.fitting import Options  # slow to import, so mistakes are reported first
+    from rarerank.training.labelled import fit_labelled
 
     options = Options(
-        request.ranker,
-        request.goal,
-        request.confidence,
-        positive,
-        ordinal,
+        ranker=request.ranker,
+        goal=request.goal,
+        confidence=request.confidence,
+        ordinal=request.ordinal if request.levels is None else _levels(request.levels, file.label.classes),
+        independent=request.independent,
+        words=file.roles.words,
+        amount=None if request.amount is None else table.find(request.amount),
+        monotone=rising | falling,
+        effort=request.effort,
         n_jobs=request.jobs,
         random_state=request.seed,
     )
-    source_of = labelled_source if request.scheduler is None else labelled_source_on_workers
-    model = fit_model(source_of(table, layout), options, stage)
-    return replace(model, target=layout.label.name).with_formats(tuple(layout.features.values()))
+    return fit_labelled(file.labelled(on_workers=request.scheduler is not None), options, stage)[0]
 
 
 def _levels(text: str, classes: tuple[Any, ...]) -> list[Any]:

@@ -7,7 +7,7 @@ import numpy as np
 from rarerank.features.base import Block
 from rarerank.features.builder import Builder
 from rarerank.features.categories import Categories
-from rarerank.features.contrasts import LEAST_CORRELATION, Contrast, Contrasts, Measures
+from rarerank.features.contrasts import Contrast, Contrasts, Measures
 from rarerank.features.lookups import Lookup, Lookups
 from rarerank.features.settings import SETTINGS
 
@@ -56,7 +56,7 @@ def _choose(measures: Measures, indices: dict[int, np.ndarray]) -> list[tuple[in
         explained.append(usable * (1 - left * (n_rows - 1) / max(n_rows - len(counts), 1)).round(9))
     best, columns = np.max(explained, axis=0), np.array(list(indices))[np.argmax(explained, axis=0)]
     strongest = np.argsort(-best, kind="stable")[: SETTINGS.most_medians].tolist()
-    return [(at, int(columns[at])) for at in strongest if best[at] > LEAST_CORRELATION**2]
+    return [(at, int(columns[at])) for at in strongest if best[at] > SETTINGS.least_correlation**2]
 
 
 def medians(values: np.ndarray, units: np.ndarray | None, entries: np.ndarray, n_categories: int) -> np.ndarray:

@@ -8,7 +8,6 @@ from typing import Any, Self
 import numpy as np
 
 from rarerank.data.files.reading import Reading
-from rarerank.data.formats import ColumnFormat, gap_values, gap_words
 from rarerank.data.labels import Labels
 from rarerank.data.schema import Schema
 from rarerank.data.splits.dependence import Dependence
@@ -32,7 +31,6 @@ class Model:
     profile: Profile
     ranker: str
     target: str = ""  # the label column's name, where known
-    formats: tuple[ColumnFormat, ...] = ()  # how each column was spelt, where the table came from a file
     agreement: Agreement | None = None  # stands in for `held` in a model learnt from listed comparisons
     reading: Reading = field(default_factory=Reading)  # how the training file was read
     dependence: Dependence = field(default_factory=Dependence)
@@ -46,7 +44,7 @@ class Model:
             suits = held is None or (held.scores.shape[1] == decision.width and held.levels.max() < n_levels)
             require(suits, "the held-out rows do not suit the labels")
         require(self.held is None or np.ptp(self.held.levels), "the held-out rows are all of one class")
-        require(len(self.profile.importance) == width and len(self.formats) in (0, width), "a column is missing")
+        require(len(self.profile.importance) == width, "a column is missing")
         require(len(self.profile.level_counts) == n_levels, "a class lacks its count")
         for head in self.heads:
             require(head.encoder.n_columns == width, "a head reads the wrong number of columns")
@@ -57,16 +55,6 @@ class Model:
     ) -> np.ndarray:
         """What `decision` takes. `first_row` numbers the rows in messages, and `watch` sees each part's matrix."""
         return score_table(self.schema, self.heads, table, n_jobs, first_row, self.decision.amount, watch)
-
-    def with_formats(self, formats: tuple[ColumnFormat, ...]) -> Self:
-        """For a model fitted on a file. What its reader took for gaps stays a gap in frames and exported graphs."""
-        columns = tuple(
-            column
-            if column.kind == "identifier"
-            else replace(column, gap_words=gap_words(format), gap_values=tuple(map(column.convert, gap_values(format))))
-            for column, format in zip(self.schema.columns, formats, strict=True)
-        )
-        return replace(self, schema=replace(self.schema, columns=columns), formats=formats)
 
     def with_goal(self, goal: str) -> Self:
         return replace(self, decision=self.decision.with_goal(goal, self.held, self.known))

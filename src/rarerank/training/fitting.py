@@ -67,6 +67,8 @@ def fit_model(source: Source, options: Options, progress: Progress = lambda stag
     census = Census.take(source, options.pos_label, options.ordinal)
     labels = census.labels
     check_goal(labels, options.goal, options.amount)
+    if options.monotone and not (labels.is_binary or labels.ordinal):
+        raise RareRankError("A rising or falling risk needs one positive class against the rest, or ordered labels.")
     reserve = 0.0 if confidence is None else reserve_share(census, goal, confidence)
     sampler = Sampler(census, int(rng.integers(1 << 62)), reserve, options.words, options.amount)
 

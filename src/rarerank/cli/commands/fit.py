@@ -3,6 +3,7 @@
 from typing import Annotated, Literal
 
 from rarerank.cli import options as shared
+from rarerank.cli.commands.labels import BlankIsNegative
 from rarerank.cli.options import option, with_reading
 from rarerank.data.files.reading import Reading
 
@@ -32,10 +33,19 @@ def fit(
     ] = None,
     drop: shared.Drop = None,
     text: shared.Text = None,
+    words: shared.Words = None,
     weight: shared.Weight = None,
     group: shared.Group = None,
     time: shared.Time = None,
+    independent: shared.Independent = False,
+    amount: Annotated[
+        str | None, option("What a caught positive saves. Rows are ranked by probability times it.", "COLUMN")
+    ] = None,
+    rising: Annotated[list[str] | None, option("The risk never falls with this. May be repeated.", "COLUMN")] = None,
+    falling: Annotated[list[str] | None, option("The risk never rises with this. May be repeated.", "COLUMN")] = None,
+    effort: Annotated[int, option("Spend about this many times as long, to rank a little better.", "N")] = 1,
     drop_unlabelled: shared.DropUnlabelled = False,
+    blank_is_negative: BlankIsNegative = False,
     seed: shared.Seed = 0,
     jobs: shared.Jobs = -1,
     scheduler: shared.Scheduler = None,
@@ -44,9 +54,28 @@ def fit(
 ) -> None:
     """Learn from a labelled table, and say how good the model is."""
     from rarerank.cli.fit import Request, fit_file
-    from rarerank.cli.labelled import Roles
+    from rarerank.data.sources.labelled import Roles
+    from rarerank.data.unlabelled import rule_of
 
-    roles = Roles(target, weight, group, time, drop or (), text or (), drop_unlabelled)
-    request = Request(ranker, goal, confidence, positive, ordinal, levels, pairs, id_column, seed, jobs, scheduler)
+    unlabelled = rule_of(drop_unlabelled, blank_is_negative, False)
+    roles = Roles(target, weight, group, time, drop or (), text or (), unlabelled, words or ())
+    request = Request(
+        ranker=ranker,
+        goal=goal,
+        confidence=confidence,
+        positive=positive,
+        ordinal=ordinal,
+        levels=levels,
+        pairs=pairs,
+        id_column=id_column,
+        independent=independent,
+        amount=amount,
+        rising=rising or (),
+        falling=falling or (),
+        effort=effort,
+        seed=seed,
+        jobs=jobs,
+        scheduler=scheduler,
+    )
     with shared.cluster(scheduler):
         fit_file(file, reading, roles, request, output, report, as_json)

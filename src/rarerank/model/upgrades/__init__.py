@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from rarerank.model.upgrades import decisions, features
+from rarerank.model.upgrades import columns, decisions, features
 
 Upgrade = Callable[[dict[str, Any], dict[str, np.ndarray]], None]
 
@@ -17,6 +17,7 @@ Upgrade = Callable[[dict[str, Any], dict[str, np.ndarray]], None]
 _UPGRADES: dict[int, list[tuple[str, Upgrade]]] = {
     1: [
         ("Encoder", features.encoder_from_v1),
+        ("Model", columns.merge_formats),
         ("Model", decisions.drop_invented_decision),
     ],
 }
