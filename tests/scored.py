@@ -1,12 +1,13 @@
 """Models around given scores, for testing what reads them without training anything."""
 
+from types import SimpleNamespace
+
 import numpy as np
 
 from rarerank.data.labels import Labels
-from rarerank.decision.binary import BinaryDecision
-from rarerank.decision.classes import ClassDecision
+from rarerank.data.splits.dependence import Dependence
 from rarerank.decision.held import HeldOut
-from rarerank.decision.ordered import OrdinalDecision
+from rarerank.decision.kinds import fit_decision
 
 
 def held_out(scores, levels, weights=None, units=None, n_folds=5):
@@ -31,10 +32,12 @@ def noisy_scores(n_rows, seed=0, lead=2.0, base_rate=0.1):
 class Scored:
     """The parts of a model that an assessment reads."""
 
-    def __init__(self, held, goal="f1", ordinal=False):
-        self.held, n_levels = held, int(held.levels.max()) + 1
-        if n_levels == 2:
-            self.labels, self.decision = Labels(("fraud", "ok"), positive=0), BinaryDecision.fit(held, goal)
-        else:
-            self.labels = Labels(tuple("abcdefg"[:n_levels]), ordinal=ordinal)
-            self.decision = OrdinalDecision.fit(held, n_levels) if ordinal else ClassDecision.fit(held)
+    schema = SimpleNamespace(columns=(), names=[])
+    profile = SimpleNamespace(leaks=(), bands=(), weak_segment=None)
+    dependence = Dependence()
+
+    def __init__(self, held, goal="f1", ordinal=False, amount=None, known=None):
+        self.held, self.known, n_levels = held, known, int(held.levels.max()) + 1
+        classes = Labels(tuple("abcdefg"[:n_levels]), ordinal=ordinal)
+        self.labels = Labels(("fraud", "ok"), positive=0) if n_levels == 2 else classes
+        self.decision = fit_decision(self.labels, held, goal, amount=amount, known=known)

@@ -1,13 +1,13 @@
 import polars as pl
 import pytest
 
-from rarerank.metrics.drift import Tally, find_drift
+from rarerank.metrics.drift import find_drift, score_and_tally
 from rarerank.model.file import load_model
 
 
 def drift(model, table):
     model, table = load_model(model), table.drop("outcome")
-    return find_drift(model, Tally.of(model, table, model.scores(table, 1)))
+    return find_drift(model, score_and_tally(model, table, 1)[1])
 
 
 @pytest.mark.parametrize("n_rows", [1, 5, 50, 5000])
@@ -20,13 +20,13 @@ def test_ordinary_tables_are_passed_in_silence(model, claims, n_rows):
     [
         ({"amount": pl.col("amount") + 2}, "of the rows are flagged"),
         ({"amount": pl.col("amount") - 3}, "0.00% of the rows are flagged"),
-        ({"age": pl.lit(None, pl.Float64)}, "gaps has changed in 'age' (100% of rows"),
+        ({"amount": pl.col("amount") / 100}, "the numbers have shifted in 'amount'"),
+        ({"age": pl.lit(None, pl.Float64)}, "missing values has changed in 'age' (100% of rows"),
         ({"region": pl.col("region").replace("north", "west")}, "unseen in training are common in 'region'"),
     ],
 )
 def test_each_kind_of_change_is_named(model, claims, change, words):
-    (found,) = drift(model, claims(seed=1).with_columns(**change))
-    assert words in found
+    assert any(words in found for found in drift(model, claims(seed=1).with_columns(**change)))
 
 
 def test_a_few_rows_prove_nothing(model, claims):

@@ -4,17 +4,17 @@ import sys
 from dataclasses import asdict
 from typing import Any
 
-from rarerank.cli.figures import show_assessment, show_figures, with_interval
+from rarerank.cli.figures import show_assessment, show_text_table
 from rarerank.cli.paths import check_outputs
 from rarerank.cli.reading import open_model
 from rarerank.cli.terminal import say, show, show_json, show_table
 from rarerank.errors import RareRankError
-from rarerank.metrics import Assessment, Figure, assess, column_warnings, leading_columns, percent
+from rarerank.metrics import Assessment, assess, column_warnings, percent
+from rarerank.metrics.notes import columns_table, word_tables
 from rarerank.model.agreement import Agreement
 from rarerank.model.model import Model
 from rarerank.scorers.rules import RuleScorer, WordedRules
 
-_BAR = 24
 _SPLITS = {
     "copies": " Copies of a row were held out together.",
     "groups": " Each group was held out whole.",
@@ -33,7 +33,7 @@ def present(model: Model, report: str | None, as_json: bool) -> None:
         if isinstance(result, Agreement):
             raise RareRankError("This model was learnt from comparisons, so it has no labelled rows for a report.")
         save_report(report, model, result, "Model report")
-    notes = column_warnings(model)
+    notes = column_warnings(model) if isinstance(result, Agreement) else result.notes
     if as_json:
         show_json(result.to_dict() | _description(model) | {"notes": notes})
         for note in notes:
@@ -51,6 +51,8 @@ def present(model: Model, report: str | None, as_json: bool) -> None:
         + _SPLITS.get(model.profile.splits, ""),
         "dim",
     )
+    for remark in [] if isinstance(result, Agreement) else result.remarks:
+        show(remark, "dim")
     for note in notes:
         show(f"\n{note}", "yellow")
 
@@ -82,15 +84,15 @@ def _description(model: Model) -> dict[str, Any]:
 
 def _show_agreement(agreement: Agreement) -> None:
     show(agreement.verdict, "bold")
-    figure = with_interval(Figure(agreement.share, agreement.low, agreement.high), is_share=True)
-    show_figures(agreement.source, [("Ordered rightly", *figure, "chance gives 50%")])
+    row = "Ordered rightly", percent(agreement.share), f"{percent(agreement.low)} to {percent(agreement.high)}"
+    show_table(agreement.source[:-1], ("", "", "95% interval", ""), [(*row, "chance gives 50%")], left=(0, 2, 3))
 
 
 def _show_columns(model: Model) -> None:
-    if leading := leading_columns(model):
-        mark = "■" if "utf" in sys.stdout.encoding.lower() else "#"
-        rows = [(name, percent(share), mark * round(_BAR * share / leading[0][1])) for name, share in leading]
-        show_table("Columns that matter", ("", "", ""), rows, left=(0, 2))
+    if table := columns_table(model, "■" if "utf" in sys.stdout.encoding.lower() else "#"):
+        show_text_table(table)
+    for table in word_tables(model, most=5):
+        show_text_table(table)
 
 
 def _rules(model: Model) -> list[tuple[Any, WordedRules]]:

@@ -113,9 +113,6 @@ class BinaryDecision(Decision):
     def explained_shares(self, shares: np.ndarray, baselines: np.ndarray) -> np.ndarray:
         return shares * self.calibration.mean_slope(baselines[0], baselines[0] + shares.sum(axis=1))[:, None]
 
-    log_odds = explained_scores  # OLD
-    margin = margins  # OLD
-
 
 def choose_cut(goal: Goal, *sets: Rows) -> float:
     """A floor or a ceiling is met on the labels themselves. A peak is too noisy there, so it is sought on

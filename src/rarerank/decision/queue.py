@@ -36,13 +36,17 @@ class Per(NamedTuple):
             raise RareRankError(f"Name the column of dates whose {period}s are meant, as in 'COLUMN:{period}'.")
         return cls(clocks[0], period)
 
+    @property
+    def name(self) -> str:
+        return self.period or self.column
+
     def keys(self, values: pl.Series) -> pl.Series:
         """Equal for the rows of one period or value. `values` are typed. Dates with no period are divided by day."""
         if values.dtype in (pl.Date, pl.Datetime):
             return values.dt.truncate(PERIODS[self.period or "day"])
         if self.period is not None:
             raise RareRankError(f"Column {self.column!r} holds no dates, so it cannot be divided by {self.period}.")
-        return values
+        return values.fill_nan(None) if values.dtype.is_float() else values
 
 
 def ranks_within(priority: np.ndarray, keys: pl.Series) -> np.ndarray:

@@ -2,14 +2,15 @@
 
 import json
 
+import numpy as np
 from onnx import ModelProto
 
 from rarerank.decision.amounts import amount_position
-from rarerank.errors import RareRankError
+from rarerank.errors import RareRankError, listing
 from rarerank.export.columns import Columns
 from rarerank.export.decisions import add_outputs
 from rarerank.export.features import encode
-from rarerank.export.graph import Graph
+from rarerank.export.graph import BOOL, Graph
 from rarerank.export.scorers import CONVERTERS
 from rarerank.model.head import Head
 from rarerank.model.model import Model
@@ -37,7 +38,17 @@ def _score(graph: Graph, columns: Columns, head: Head) -> str:
     for member in head.members:
         score = CONVERTERS[type(member.scorer)].score(graph, member.scorer, matrices[member.reads])
         total = graph.op("Add", total, graph.op("Mul", score, [float(member.weight)]))
-    return str(total)
+    if (newcomers := head.newcomers) is None:
+        return str(total)
+    entity, known = graph.op("Gather", columns.matrix, [newcomers.column], axis=1), newcomers.known
+    found = graph.op(
+        "LabelEncoder",
+        entity,
+        keys_tensor=known,
+        values_tensor=np.ones(len(known), np.int64),
+        default_tensor=np.zeros(1, np.int64),
+    )
+    return graph.op("Where", graph.op("Cast", found, to=BOOL), total, _score(graph, columns, newcomers.head))
 
 
 def _notes(model: Model) -> dict[str, str]:
@@ -51,7 +62,14 @@ def _notes(model: Model) -> dict[str, str]:
 
 
 def _refuse_the_inexpressible(model: Model) -> None:
-    scorers = [member.scorer for head in model.heads for member in head.members]
+    if words := model.heads[0].words:
+        raise RareRankError(
+            f"This model reads {listing(model.schema.names[column] for column in words.columns)} as free text, and "
+            "ONNX has no operator that cuts and hashes words as it does. Score with rarerank itself, or fit without "
+            "those columns."
+        )
+    heads = [*model.heads, *(head.newcomers.head for head in model.heads if head.newcomers)]
+    scorers = [member.scorer for head in heads for member in head.members]
     if foreign := [scorer for scorer in scorers if type(scorer) not in CONVERTERS]:
         name = type(getattr(foreign[0], "estimator", foreign[0])).__name__
         raise RareRankError(f"Cannot export a model that holds {name} to ONNX. Fit it with a built-in ranker.")

@@ -1,4 +1,4 @@
-"""Assess a model on the rows that its fit held out, or on new labelled rows."""
+"""Assess a model from scores: those that its fit held out, or those of new labelled rows."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,115 +6,138 @@ from typing import Any
 
 import numpy as np
 
-from rarerank.data.labels import class_indices, distinct_labels, read_weights
+from rarerank.data.labels import read_weights
 from rarerank.decision.binary import BinaryDecision
 from rarerank.errors import RareRankError
-from rarerank.metrics.binary import beats_chance, binary_figures, counts_of, other_cuts, swept
-from rarerank.metrics.classes import classes_beat_chance, confusion_of, each_class, overall_figures
+from rarerank.metrics.binary import beats_chance, binary_estimates, counts_of, other_cuts, swept
+from rarerank.metrics.classes import classes_beat_chance, confusion_of, each_class, overall_estimates
 from rarerank.metrics.evidence import Evidence
-from rarerank.metrics.folds import binary_by_fold, classes_by_fold
+from rarerank.metrics.folds import decided_by_fold, held_evidence
+from rarerank.metrics.intervals import NORMAL_REACH, share_intervals
+from rarerank.metrics.money import money_of
+from rarerank.metrics.notes import column_warnings, reading_notes
 from rarerank.metrics.results import Assessment, BinaryAssessment, ClassAssessment
+from rarerank.metrics.segments import breakdown, periods_of
+from rarerank.metrics.settings import SETTINGS
+from rarerank.metrics.weak_segments import weak_segment_note
 from rarerank.metrics.words import positive_label
 from rarerank.model.model import Model
 
-EXACT_ROWS = 1_000_000
-# Folds train on one another's rows, so their errors are correlated. benchmarks/honesty.py measures the coverage.
-_OUT_OF_FOLD_INFLATION = 1.25
-# Standard errors above chance. On noise, that correlation is strongest, and early stopping picks the luckiest round.
-_REACH = {"out-of-fold": 2.58, "held-back": 1.96, "labelled": 1.96}
+_LEAST_APART = 4096  # of each kind of row, which keeps AP and ROC AUC within 0.001
 
 
-def assess(model: Model) -> Assessment:
-    """On the held-back rows where the model has a confidence, and otherwise on its out-of-fold scores."""
-    decision, held = model.decision, model.held
+def assess(model: Model, by: Sequence[str] | str | None = None) -> Assessment:
+    """On the held-back rows where the model has a confidence, and otherwise on its out-of-fold scores.
+
+    `by` names some of the leading columns, whose segments the model keeps.
+    """
+    decision, held, labels, least_rows = model.decision, model.held, model.labels, SETTINGS.least_shown_rows
     if held is None:
         raise RareRankError("This model was learnt from comparisons, so it holds no labelled rows to assess it on.")
-    if not isinstance(decision, BinaryDecision):
-        return _assessed(model, classes_by_fold(decision, held, model.labels.n_levels), "out-of-fold")
-    if (back := decision.reserved) is not None:
-        return _assessed(model, _evidence(model, back.scores, back.levels, back.weights), "held-back")
-    evidence, cuts = binary_by_fold(decision, held)
-    return _assessed(model, evidence, "out-of-fold", cuts)
+    if decision.reserved is not None:
+        found = _assessed(model, held_evidence(decision, decision.reserved), "held-back")
+    else:
+        each, cuts = decided_by_fold(decision, [held] if model.known is None else [held, model.known], labels)
+        found, *known = (_assessed(model, evidence, "out-of-fold", cuts) for evidence in each)
+        found = replace(found, known=known[0] if known else None)
+    # The profile's segments are of the out-of-fold rows.
+    evidence = found.evidence if decision.reserved is None else held_evidence(decision, held)
+    kept, weak = {bands.column: bands for bands in model.profile.bands}, model.profile.weak_segment
+    names = [] if by is None else [by] if isinstance(by, str) else list(by)
+    if not all(isinstance(name, str) and name in kept for name in names):
+        raise RareRankError(f"Without labelled rows, by can only name these columns: {list(kept)}. Give X and y.")
+    return replace(
+        found,
+        dependence=model.dependence.sentence,
+        remarks=[*reading_notes(model), *filter(None, [model.dependence.advice])],
+        notes=column_warnings(model) + ([] if weak is None else [weak_segment_note(evidence, weak)]),
+        segments=[breakdown(evidence, kept[name], labels, least_rows) for name in names],
+        periods=periods_of(evidence, held.dated, labels, least_rows),
+    )
 
 
 def assess_scores(model: Model, scores: np.ndarray, levels: np.ndarray, weights: Any = None) -> Assessment:
-    """On new rows, from `model.scores` and each row's level."""
+    """On new and independent rows, from `model.scores` and each row's level."""
     accumulator = Accumulator(model)
     accumulator.add(scores, levels, weights)
     return accumulator.assessment()
 
 
-def assess_table(model: Model, table: Any, y: Any, weights: Any = None, n_jobs: int | None = -1) -> Assessment:
-    values, codes = distinct_labels(y)
-    levels = model.labels.levels(class_indices(model.labels, values))[codes]
-    return assess_scores(model, model.scores(table, n_jobs), levels, weights)
+def evidence_of(model: Model, scores: np.ndarray, levels: np.ndarray, weights: Any) -> Evidence:
+    """With the rows of weight zero still in it."""
+    if len(scores) != len(levels):
+        raise RareRankError(f"There are {len(scores):,} rows, but {len(levels):,} labels.")
+    if weights is None or not np.any(weights):
+        return Evidence.decided(model.decision, scores, levels, np.full(len(levels), float(weights is None)))
+    return Evidence.decided(model.decision, scores, levels, read_weights(weights, len(levels)))
 
 
 class Accumulator:
     """`assess_scores`, part by part and in bounded memory.
 
     Beyond `exact_rows`, rows of nearly equal score are merged, which moves AP and ROC AUC by less than 0.001 and
-    leaves the other figures exact.
+    leaves the other figures exact. With None, every row is kept, in order.
     """
 
-    def __init__(self, model: Model, exact_rows: int = EXACT_ROWS) -> None:
+    def __init__(self, model: Model, exact_rows: int | None = SETTINGS.exact_rows) -> None:
         self._model, self._exact_rows = model, exact_rows
         self._parts: list[Evidence] = []
         self._unmerged = 0
 
     def add(self, scores: np.ndarray, levels: np.ndarray, weights: Any = None) -> None:
-        if len(scores) != len(levels):
-            raise RareRankError(f"There are {len(scores):,} rows, but {len(levels):,} labels.")
-        if weights is not None:
-            if not np.any(weights):
-                return
-            weights = read_weights(weights, len(levels))
-        labels = self._model.labels
-        for start in range(0, len(levels), self._exact_rows):
-            part = slice(start, start + self._exact_rows)
-            own = np.ones(len(levels[part])) if weights is None else weights[part]
-            self._parts.append(_evidence(self._model, scores[part][own > 0], levels[part][own > 0], own[own > 0]))
-            self._unmerged += len(self._parts[-1])
-            if self._unmerged > self._exact_rows:
-                self._parts, self._unmerged = (
-                    [Evidence.joined(self._parts).merged(labels.n_levels, labels.is_binary)],
-                    0,
-                )
+        self.add_evidence(evidence_of(self._model, scores, levels, weights))
+
+    def add_evidence(self, evidence: Evidence) -> None:
+        self._parts.append(evidence if evidence.weights.all() else evidence.take(evidence.weights > 0))
+        self._unmerged += len(self._parts[-1])
+        if self._exact_rows is not None and self._unmerged > self._exact_rows:
+            labels = self._model.labels
+            has_places = evidence.units is not None or evidence.times is not None
+            apart = max(self._exact_rows // 8 // labels.n_levels, _LEAST_APART) if has_places else _LEAST_APART
+            self._parts = [Evidence.joined(self._parts).merged(apart if has_places or labels.is_binary else 1)]
+            self._unmerged = 0
 
     def assessment(self) -> Assessment:
         if not any(map(len, self._parts)):
             raise RareRankError("There are no labelled rows with a weight above zero to assess the model on.")
-        return _assessed(self._model, Evidence.joined(self._parts), "labelled")
-
-
-def _evidence(model: Model, scores: np.ndarray, levels: np.ndarray, weights: np.ndarray) -> Evidence:
-    decision = model.decision
-    probability = decision.probability(scores) if isinstance(decision, BinaryDecision) else None
-    return Evidence.of(levels, decision.levels(scores), probability, weights)
+        self._parts = [Evidence.joined(self._parts)] if len(self._parts) > 1 else self._parts
+        return _assessed(self._model, self._parts[0], "labelled")
 
 
 def _assessed(model: Model, evidence: Evidence, basis: str, fold_cuts: Sequence[float] = ()) -> Assessment:
     decision, labels = model.decision, model.labels
-    if basis == "out-of-fold":
-        evidence = replace(evidence, inflation=_OUT_OF_FOLD_INFLATION)
-    origin = basis, int(evidence.rows.sum()), bool((evidence.weights != evidence.rows).any())
+    weighted = bool((evidence.weights != evidence.rows).any())
+    origin: dict[str, Any] = {
+        "basis": basis,
+        "rows": int(evidence.rows.sum()),
+        "weighted": weighted,
+        "evidence": evidence,
+    }
     if not isinstance(decision, BinaryDecision):
-        figures = overall_figures(evidence, labels)
-        classes, confusion = each_class(evidence, labels), confusion_of(evidence, labels.n_levels).tolist()
+        figures = share_intervals(evidence, overall_estimates(evidence, labels))
         return ClassAssessment(
-            *origin, figures, classes_beat_chance(evidence, figures), labels.ordinal, classes, confusion
+            **origin,
+            figures=figures,
+            beats_chance=classes_beat_chance(evidence, figures),
+            ordinal=labels.ordinal,
+            classes=each_class(evidence, labels),
+            confusion=confusion_of(evidence, labels.n_levels).tolist(),
         )
     sweep, position = swept(evidence)
+    reach = SETTINGS.out_of_fold_reach if basis == "out-of-fold" else NORMAL_REACH
     return BinaryAssessment(
-        *origin,
-        figures=binary_figures(evidence, sweep, position),
-        beats_chance=beats_chance(evidence, sweep, position, _REACH[basis]),
+        **origin,
+        figures=share_intervals(evidence, binary_estimates(evidence, sweep, position)),
+        beats_chance=beats_chance(evidence, sweep, position, reach),
         positive_label=positive_label(labels),
         goal=decision.goal,
         threshold=decision.threshold,
+        cuts_money=decision.cuts_money,
         confidence=decision.confidence if decision.is_guaranteed else None,
         counts=counts_of(evidence),
-        other_cuts=other_cuts(sweep),
+        other_cuts=other_cuts(
+            swept(evidence, evidence.savings)[0] if decision.cuts_money else sweep, decision.cuts_money
+        ),
         fold_cuts=list(fold_cuts),
-        evidence=evidence,
+        money=money_of(decision, evidence),
     )

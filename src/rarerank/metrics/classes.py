@@ -1,12 +1,23 @@
 """Figures for several classes, ordered or not."""
 
+from dataclasses import dataclass
+from typing import Any
+
 import numpy as np
 
 from rarerank.data.labels import Labels
-from rarerank.metrics.binary import class_figures
+from rarerank.metrics.binary import class_estimates
 from rarerank.metrics.evidence import Evidence
-from rarerank.metrics.intervals import Figure, figure, ratio
-from rarerank.metrics.results import ClassFigures
+from rarerank.metrics.intervals import Estimate, Figure, ratio, share_intervals
+
+
+@dataclass(frozen=True)
+class ClassFigures:
+    label: Any
+    count: float
+    recall: Figure | None
+    precision: Figure | None
+    f1: Figure | None
 
 
 def confusion_of(evidence: Evidence, n_levels: int) -> np.ndarray:
@@ -19,18 +30,19 @@ def each_class(evidence: Evidence, labels: Labels) -> list[ClassFigures]:
     for level, label in enumerate(labels.classes):
         own, chosen = evidence.levels == level, evidence.predicted == level
         rows = np.flatnonzero(own | chosen)
-        figures = class_figures(evidence.take(rows), own[rows], chosen[rows])
+        involved = evidence.take(rows)
+        figures = share_intervals(involved, class_estimates(involved, own[rows], chosen[rows]))
         results.append(ClassFigures(label, float(evidence.weights[own].sum()), **figures))
     return results
 
 
-def overall_figures(evidence: Evidence, labels: Labels) -> dict[str, Figure | None]:
+def overall_estimates(evidence: Evidence, labels: Labels) -> dict[str, Estimate | None]:
     right, span = evidence.levels == evidence.predicted, labels.n_levels - 1
-    figures: dict[str, Figure | None] = {}
+    estimates: dict[str, Estimate | None] = {}
     if labels.ordinal:
         errors = np.abs(evidence.levels - evidence.predicted) / span
-        figures["mean_absolute_error"] = _mean_over_classes(evidence, errors).scaled(span)
-    return figures | {
+        estimates["mean_absolute_error"] = _mean_over_classes(evidence, errors)._replace(span=span)
+    return estimates | {
         "macro_f1": _macro_f1(evidence, confusion_of(evidence, labels.n_levels)),
         "mean_recall": _mean_over_classes(evidence, right),
         "accuracy": ratio(evidence, right, np.ones(len(evidence), bool)),
@@ -48,17 +60,17 @@ def classes_beat_chance(evidence: Evidence, figures: dict[str, Figure | None]) -
     return recall is not None and recall.low > 1 / len(present)
 
 
-def _mean_over_classes(evidence: Evidence, values: np.ndarray) -> Figure:
+def _mean_over_classes(evidence: Evidence, values: np.ndarray) -> Estimate:
     totals = np.bincount(evidence.levels, evidence.weights)
     means = np.bincount(evidence.levels, evidence.weights * values) / np.where(totals > 0, totals, 1)
     scale = 1 / (totals[evidence.levels] * np.count_nonzero(totals))
-    return figure(evidence, means[totals > 0].mean(), (values - means[evidence.levels]) * scale, scale)
+    return Estimate(means[totals > 0].mean(), (values - means[evidence.levels]) * scale, scale)
 
 
-def _macro_f1(evidence: Evidence, confusion: np.ndarray) -> Figure:
+def _macro_f1(evidence: Evidence, confusion: np.ndarray) -> Estimate:
     totals, true, predicted = confusion.sum(axis=1), evidence.levels, evidence.predicted
     present = totals > 0
     stakes = np.divide(1, totals + confusion.sum(axis=0), out=np.zeros(len(totals)), where=present)
     f1 = 2 * np.diag(confusion) * stakes
     pull = (2 * (true == predicted) - f1[true]) * stakes[true] - (f1 * stakes)[predicted]
-    return figure(evidence, f1[present].mean(), pull / present.sum(), 1 / totals[true])
+    return Estimate(f1[present].mean(), pull / present.sum(), 1 / totals[true])

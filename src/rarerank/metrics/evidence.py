@@ -1,11 +1,16 @@
 """Labelled rows with what the model made of them, in a form that can be merged to bound its size."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
-_CELLS_AN_E_FOLD = 4096  # a merged cell holds about this small a share of its class's rows above it
+from rarerank.decision.base import Decision
+from rarerank.decision.binary import BinaryDecision
+from rarerank.metrics.settings import SETTINGS
+
+_SUMMED = ("losses", "weights", "rows", "stakes")
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,33 +24,30 @@ class Evidence:
     weights: np.ndarray
     norms: np.ndarray  # the root of the sum of the rows' squared weights
     rows: np.ndarray
-    units: np.ndarray | None = None  # None where the rows are independent
-    inflation: float = 1.0  # of every variance, for dependence that the units do not describe
+    stakes: np.ndarray | None = None  # the amount, times the weight
+    savings: np.ndarray | None = None  # the probability times the amount
+    units: np.ndarray | None = None  # [entries, ways to group them]: equal within a group, an entity or a set of copies
+    times: np.ndarray | None = None
+    inflation: float = 1.0  # of every variance, for dependence that the units and times do not describe
 
     @classmethod
-    def of(
-        cls,
-        levels: np.ndarray,
-        predicted: np.ndarray,
-        probability: np.ndarray | None,
-        weights: np.ndarray,
-        units: np.ndarray | None = None,
-    ) -> Self:
+    def of(cls, levels: np.ndarray, predicted: np.ndarray, probability: np.ndarray | None, weights: np.ndarray) -> Self:
         """Weights are above zero."""
         probability = np.zeros(len(levels)) if probability is None else probability
         losses, rows = weights * (probability - levels) ** 2, np.ones(len(levels))
-        units = None if units is None or np.bincount(units).max() == 1 else units
-        return cls(
-            levels.astype(np.intp), predicted.astype(np.intp), probability, losses, weights, weights, rows, units
-        )
+        return cls(levels.astype(np.intp), predicted.astype(np.intp), probability, losses, weights, weights, rows)
+
+    @classmethod
+    def decided(cls, decision: Decision, scores: np.ndarray, levels: np.ndarray, weights: np.ndarray) -> Self:
+        probability = decision.probability(scores) if isinstance(decision, BinaryDecision) else None
+        evidence = cls.of(levels, decision.levels(scores), probability, weights)
+        if decision.amount is None:
+            return evidence
+        return replace(evidence, stakes=weights * scores[:, -1], savings=evidence.probability * scores[:, -1])
 
     @classmethod
     def joined(cls, parts: list[Self]) -> Self:
-        """For independent rows."""
-        columns = parts[0]._columns()
-        for name in columns:
-            columns[name] = np.concatenate([getattr(part, name) for part in parts])
-        return cls(**columns)
+        return cls(**{name: np.concatenate([getattr(part, name) for part in parts]) for name in parts[0]._columns()})
 
     def take(self, entries: np.ndarray) -> Self:
         return replace(self, **{name: column[entries] for name, column in self._columns().items()})
@@ -56,25 +58,39 @@ class Evidence:
     def __len__(self) -> int:
         return len(self.levels)
 
-    def merged(self, n_levels: int, ranked: bool) -> Self:
-        """Counts at the cut stay exact. If `ranked`, counts at any other cut move by a few parts in ten thousand."""
-        tiers, tops = self._tiers() if ranked else (0, np.zeros(1))
-        keys = (tiers * n_levels + self.levels) * n_levels + self.predicted
-        cells = np.flatnonzero(np.bincount(keys))
-        losses, weights, rows = (np.bincount(keys, column)[cells] for column in (self.losses, self.weights, self.rows))
-        scale = self.norms.max()  # so that no square overflows
-        norms = scale * np.sqrt(np.bincount(keys, (self.norms / scale) ** 2)[cells])
-        levels, predicted = np.divmod(cells % n_levels**2, n_levels)
-        return type(self)(levels, predicted, tops[cells // n_levels**2], losses, weights, norms, rows)
+    @cached_property
+    def clusterings(self) -> list[np.ndarray]:
+        """For each way in which entries depend on one another, the number of each entry's cluster."""
+        found = []
+        for unit in () if self.units is None else self.units.T:
+            distinct, clusters = np.unique(unit, return_inverse=True)
+            if (2 if self.times is None else SETTINGS.least_entities) <= len(distinct) < len(self):
+                found.append(clusters)
+        if self.times is not None:
+            sample = self.times[:: len(self) // 50_000 + 1]
+            starts = np.unique(
+                np.quantile(sample, np.arange(SETTINGS.time_blocks) / SETTINGS.time_blocks, method="lower")
+            )
+            if len(starts) >= SETTINGS.least_time_blocks:
+                found.append(np.searchsorted(starts[1:], self.times, "right"))
+        return found
 
-    def _tiers(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each entry's run of neighbouring probabilities, and each run's highest. Runs are shortest at the top."""
-        distinct, position = np.unique(-self.probability, return_inverse=True)
-        starts = np.diff(np.bincount(position, self.predicted) > 0, prepend=False)
-        starts[0] = True
-        for level in (0, 1):
-            passed = np.cumsum(np.bincount(position, self.rows * (self.levels == level)))
-            steps = np.diff(np.floor(np.log1p(passed) * _CELLS_AN_E_FOLD), prepend=0) > 0
-            starts |= steps
-            starts[1:] |= steps[:-1]
-        return (np.cumsum(starts) - 1)[position], -distinct[starts]
+    def merged(self, exact_rows: int) -> Self:
+        """Merge neighbours in the ranking that have the same label and prediction, so that all totals stay exact.
+
+        The best `exact_rows` of each such kind stay apart, and a later cell holds about one in `exact_rows` of the
+        rows above it. A cell takes the score, time and units of its middle row.
+        """
+        kinds = self.levels * (self.predicted.max() + 1) + self.predicted
+        order = np.lexsort((-self.probability, kinds))
+        kinds, rows = kinds[order], self.rows[order]
+        passed = np.cumsum(rows)
+        above = passed - (passed - rows)[np.searchsorted(kinds, kinds)]
+        steps = np.floor(np.log(above) * exact_rows)
+        starts = np.flatnonzero(np.diff(steps, prepend=-1).astype(bool) | np.diff(kinds, prepend=-1).astype(bool))
+        columns = self._columns()
+        sums = {name: np.add.reduceat(columns[name][order], starts) for name in _SUMMED if name in columns}
+        middles = np.searchsorted(passed, np.cumsum(sums["rows"]) - sums["rows"] / 2)
+        scale = self.norms.max()  # so that no square overflows
+        norms = scale * np.sqrt(np.add.reduceat((self.norms[order] / scale) ** 2, starts))
+        return replace(self.take(order[middles]), norms=norms, **sums)

@@ -1,17 +1,20 @@
-"""95% intervals for shares and other figures between 0 and 1.
+"""95% intervals.
 
-The variance is what resampling whole units would give, to first order and so without drawing: each row's pull on the
-figure is summed within its unit. It then sets the sample size of a Wilson interval, which keeps its width at 0 and 1.
+The variance is what resampling whole clusters would give, to first order and so without drawing: each row's pull on
+the figure is summed within its group, entity or block of time. For a share, the variance then sets the sample size of
+a Wilson interval, which keeps its width at 0 and 1.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from rarerank.metrics.evidence import Evidence
 
-_NORMAL_REACH = 1.959964
-_PRIOR = 0.5  # of one unit, added so that a variance of zero gives the plain count as the sample size
+NORMAL_REACH = 1.959964
+_PRIOR = 0.5  # of one cluster, added so that a variance of zero gives the plain count as the sample size
 
 
 @dataclass(frozen=True)
@@ -24,23 +27,47 @@ class Figure:
         return Figure(self.value * factor, self.low * factor, self.high * factor)
 
 
-def ratio(evidence: Evidence, above: np.ndarray, below: np.ndarray) -> Figure | None:
+class Estimate(NamedTuple):
+    """A figure before it has an interval. The arrays have a value for each entry of the evidence."""
+
+    value: float
+    pull: np.ndarray  # the figure's derivative by the entry's weight
+    basis: np.ndarray  # how much the figure rests on the entry
+    span: float = 1.0  # `value` is a share of this
+
+
+def ratio(evidence: Evidence, above: np.ndarray, below: np.ndarray) -> Estimate | None:
     """The weighted sum of `above` over that of `below`. None where `below` is zero throughout."""
-    total = (evidence.weights * below).sum()
-    if not total:
+    if not (total := (evidence.weights * below).sum()):
         return None
     value = (evidence.weights * above).sum() / total
-    return figure(evidence, value, (above - value * below) / total, below > 0)
+    return Estimate(value, (above - value * below) / total, below > 0)
 
 
-def figure(evidence: Evidence, value: float, pull: np.ndarray, basis: np.ndarray) -> Figure:
-    """`pull` is the figure's derivative by each row's weight. `basis` is how much it rests on each row."""
-    value, count = float(np.clip(value, 0, 1)), effective_count(evidence, basis)
-    size = (value * (1 - value) + _PRIOR / count) / (variance(evidence, pull) + _PRIOR / count**2)
-    return wilson(value, size, _reach(evidence, basis))
+def total(evidence: Evidence, values: np.ndarray) -> Estimate:
+    """The weighted sum, as it would vary between tables of the same size."""
+    value = float((evidence.weights * values).sum())
+    return Estimate(value, values - value / evidence.weights.sum(), values != 0)
 
 
-def wilson(value: float, size: float, reach: float = _NORMAL_REACH) -> Figure:
+def share_interval(evidence: Evidence, estimate: Estimate, widening: float = 1.0) -> Figure:
+    value, count = float(np.clip(estimate.value, 0, 1)), effective_count(evidence, estimate.basis)
+    spread, informative = _variance_and_support(evidence, estimate.pull)
+    prior = _PRIOR * np.exp(-informative)  # a variance that many clusters bear out needs no prior
+    size = (value * (1 - value) + prior / count) / (spread + prior / count**2)
+    return wilson(value, size, widening * reach(evidence, estimate.basis)).scaled(estimate.span)
+
+
+def share_intervals(evidence: Evidence, estimates: Mapping[str, Estimate | None]) -> dict[str, Figure | None]:
+    return {name: estimate and share_interval(evidence, estimate) for name, estimate in estimates.items()}
+
+
+def margin(evidence: Evidence, estimate: Estimate) -> float:
+    """Half the width of a symmetric interval."""
+    return reach(evidence, estimate.basis) * float(np.sqrt(variance(evidence, estimate.pull))) * estimate.span
+
+
+def wilson(value: float, size: float, reach: float = NORMAL_REACH) -> Figure:
     spread = reach**2 / size
     centre, half = value + spread / 2, np.sqrt(spread * value * (1 - value) + spread**2 / 4)
     low, high = (centre - half) / (1 + spread), (centre + half) / (1 + spread)
@@ -48,19 +75,42 @@ def wilson(value: float, size: float, reach: float = _NORMAL_REACH) -> Figure:
 
 
 def variance(evidence: Evidence, pull: np.ndarray) -> float:
-    sums = evidence.norms * pull if evidence.units is None else np.bincount(evidence.units, evidence.weights * pull)
-    return evidence.inflation * float(np.square(sums).sum())
+    return _variance_and_support(evidence, pull)[0]
+
+
+def _variance_and_support(evidence: Evidence, pull: np.ndarray) -> tuple[float, float]:
+    """Each clustering adds what it shows beyond independent rows.
+
+    The support is about how many clusters of the widest clustering the variance comes from, or 0 if there is none.
+    """
+    spread = alone = float(np.square(evidence.norms * pull).sum())
+    support, widest = 0.0, 0.0
+    for clusters in evidence.clusterings:
+        squares = np.square(np.bincount(clusters, evidence.weights * pull))
+        own = float(squares.sum())
+        spread += max(own * len(squares) / (len(squares) - 1) - alone, 0)
+        if own > max(widest, 1e-12 * alone):
+            support, widest = min(1 / float(np.square(squares / own).sum()), 20.0), own
+    return evidence.inflation * spread, support
 
 
 def effective_count(evidence: Evidence, basis: np.ndarray) -> float:
-    """How many independent rows of equal weight the marked rows are worth, if each unit's rows are alike."""
+    """How many independent rows of equal weight the marked rows are worth, if each cluster's rows are alike."""
     return 1 / variance(evidence, basis / (evidence.weights * basis).sum())
 
 
-def _reach(evidence: Evidence, basis: np.ndarray) -> float:
-    """Student's quantile where a few groups give the variance."""
-    if evidence.units is None:
-        return _NORMAL_REACH
-    from scipy.special import stdtrit  # slow to import
+def reach(evidence: Evidence, basis: np.ndarray) -> float:
+    """Student's quantile where a few clusters give the variance."""
+    counts = [np.count_nonzero(np.bincount(clusters, basis > 0)) for clusters in evidence.clusterings]
+    return student_reach(max(min(counts) - 1, 1)) if counts else NORMAL_REACH
 
-    return float(stdtrit(max(np.count_nonzero(np.bincount(evidence.units[basis > 0])) - 1, 1), 0.975))
+
+def student_reach(freedom: float) -> float:
+    """The 97.5% quantile of Student's t, within 0.5%. SciPy would take longer to import than a small fit takes.
+
+    >>> [round(student_reach(freedom), 1) for freedom in (1, 2, 3, 15, 1000)]
+    [12.7, 4.3, 3.2, 2.1, 2.0]
+    """
+    if freedom < 2:
+        return 12.706
+    return NORMAL_REACH + 2.3723 / freedom + 2.8225 / freedom**2 + 2.5558 / freedom**3 + 1.5895 / freedom**4

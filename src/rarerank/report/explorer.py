@@ -6,10 +6,9 @@ from typing import Self
 import numpy as np
 
 from rarerank.decision.sweep import Sweep
-from rarerank.metrics.binary import round_cut, swept
+from rarerank.metrics.binary import Counts, round_cut, swept
 from rarerank.metrics.evidence import Evidence
-from rarerank.metrics.intervals import Figure, ratio
-from rarerank.metrics.results import Counts
+from rarerank.metrics.intervals import Figure, ratio, share_interval
 from rarerank.metrics.words import percent, whole
 
 _STEPS = 100  # even in recall, and as many again even in the logarithm of the rows flagged
@@ -22,10 +21,16 @@ class Ranking:
     name: str
     evidence: Evidence
     sweep: Sweep
+    saved: np.ndarray | None  # the amount caught at each entry of the sweep
 
     @classmethod
-    def of(cls, name: str, evidence: Evidence) -> Self:
-        return cls(name, evidence, swept(evidence)[0])
+    def of(cls, name: str, evidence: Evidence, by_money: bool = False) -> Self:
+        sweep, position = swept(evidence, evidence.savings if by_money else None)
+        if evidence.stakes is None:
+            return cls(name, evidence, sweep, None)
+        return cls(
+            name, evidence, sweep, np.append(0, np.bincount(position, evidence.stakes * evidence.levels).cumsum())
+        )
 
     @classmethod
     def of_rows(cls, name: str, positive: np.ndarray, flagged: np.ndarray, probability: np.ndarray) -> Self:
@@ -36,7 +41,8 @@ class Ranking:
         caught, flags = self.sweep.caught, self.sweep.caught + self.sweep.false
         by_recall = np.searchsorted(caught, np.linspace(0, caught[-1], _STEPS))
         by_flags = np.searchsorted(flags, np.geomspace(flags[1], flags[-1], _STEPS))
-        return np.unique(np.concatenate([by_recall, by_flags, [len(flags) - 1]]).clip(max=len(flags) - 1))
+        last = np.count_nonzero(self.sweep.scores) or 1  # no cut flags a row that can save nothing
+        return np.unique(np.concatenate([by_recall, by_flags, [0, last]]).clip(max=last))
 
     def curve(self, across: str, up: str) -> list[tuple[float, float]]:
         """Two of the sweep's rates. Precision is not defined until something is flagged."""
@@ -45,13 +51,16 @@ class Ranking:
 
     def reliability(self) -> list[tuple[float, Figure]]:
         """Mean probability and real rate, in even bins up to the probabilities that few positives exceed."""
-        evidence, sweep = self.evidence, self.sweep
+        evidence, sweep = self.evidence, self.sweep if self.saved is None else swept(self.evidence)[0]
         count = int(np.clip(evidence.rows[evidence.levels == 1].sum() // _POSITIVES_A_BIN, 4, _MOST_BINS))
         expected = np.cumsum(np.diff(sweep.caught + sweep.false) * sweep.scores)
         top = sweep.scores[np.searchsorted(expected, expected[-1] / (2 * count))]
         bins = np.searchsorted(np.arange(1, count) / count * top, evidence.probability)
         return [
-            (float(np.average(evidence.probability[own], weights=evidence.weights[own])), rate)
+            (
+                float(np.average(evidence.probability[own], weights=evidence.weights[own])),
+                share_interval(evidence, rate),
+            )
             for own in (bins == index for index in range(count))
             if (rate := ratio(evidence, own * evidence.levels, own))
         ]
@@ -69,12 +78,12 @@ class Explorer:
     reliability: list[tuple[float, Figure]]
 
     @classmethod
-    def of(cls, rankings: list[Ranking], entry: int, reported: Counts) -> Self:
+    def of(cls, rankings: list[Ranking], entry: int, reported: Counts, review_cost: float | None = None) -> Self:
         sweep = rankings[0].sweep
         entries = np.union1d(rankings[0].entries(), [entry]).tolist()
         same = np.allclose([sweep.caught[entry], sweep.false[entry]], [reported.caught, reported.false_flags], 1e-9, 0)
         span = round_up(max(8 * sweep.precision[-1], 2 * sweep.flag_rate[entry]))
-        stops = [_stop(sweep, one) for one in entries]
+        stops = [_stop(rankings[0], one, review_cost) for one in entries]
         return cls(rankings, stops, entries.index(entry), None if same else reported, span, rankings[0].reliability())
 
     @property
@@ -92,8 +101,9 @@ def round_up(share: float) -> float:
     return float(ends[ends >= share].min(initial=1))
 
 
-def _stop(sweep: Sweep, entry: int) -> dict[str, dict[str, str] | dict[str, float]]:
+def _stop(ranking: Ranking, entry: int, review_cost: float | None) -> dict[str, dict[str, str] | dict[str, float]]:
     """What the page shows at one cut, and where the charts' markers go."""
+    sweep = ranking.sweep
     caught, false = float(sweep.caught[entry]), float(sweep.false[entry])
     wholes = {"recall": sweep.positives, "precision": caught + false, "flag_rate": sweep.positives + sweep.negatives}
     parts = {"recall": caught, "precision": caught, "flag_rate": caught + false}
@@ -104,4 +114,8 @@ def _stop(sweep: Sweep, entry: int) -> dict[str, dict[str, str] | dict[str, floa
         "false_flags": whole(false),
         "cut": round_cut(sweep, entry),
     }
+    if ranking.saved is not None:
+        saved, spent = ranking.saved[entry], (review_cost or 0) * (caught + false)
+        text |= {"saved": whole(saved), "lost": whole(ranking.saved[-1] - saved)}
+        text |= {} if review_cost is None else {"spent": whole(spent), "net": whole(saved - spent)}
     return {"text": text, "at": {name: float(f"{rate:.4g}") for name, rate in rates.items()}}

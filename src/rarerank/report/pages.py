@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Mapping
+from html import escape
 from typing import TYPE_CHECKING, Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -13,14 +14,18 @@ from rarerank.metrics import (
     Assessment,
     BinaryAssessment,
     assess,
-    column_warnings,
     leading_columns,
     percent,
     whole,
 )
-from rarerank.metrics.binary import counts_of
+from rarerank.metrics.binary import counts_of, cut_goal
+from rarerank.metrics.money import review_cost
+from rarerank.metrics.notes import columns_table, word_tables
+from rarerank.metrics.segments import Breakdown
+from rarerank.metrics.words import bounds, worded
 from rarerank.model.model import Model
 from rarerank.report.explorer import Explorer, Ranking
+from rarerank.report.shapes import Shape, common_reach
 from rarerank.runtime.files import atomic_path
 
 if TYPE_CHECKING:
@@ -34,13 +39,36 @@ def write_model_report(
     path: str | os.PathLike[str], model: Model, assessment: Assessment | None = None, title: str = "Model report"
 ) -> None:
     """`assessment` is by default the model's own, from the rows that its fit held out."""
-    assessment, explorer = assessment or assess(model), None
+    assessment, explorer, effects = assessment or assess(model), None, model.profile.effects
     if isinstance(assessment, BinaryAssessment):
-        ranking = Ranking.of("This model", assessment.evidence)
-        explorer = Explorer.of([ranking], ranking.sweep.entry(assessment.threshold), assessment.counts)
-    columns, warnings = leading_columns(model, _MOST_COLUMNS), column_warnings(model)
-    context = {"assessment": assessment, "explorer": explorer, "columns": columns, "warnings": warnings}
-    _write(path, "model.html", title=title, model=model, headings=HEADINGS, **context)
+        ranking = Ranking.of("This model", assessment.evidence, assessment.cuts_money)
+        start = ranking.sweep.entry(assessment.threshold)
+        explorer = Explorer.of([ranking], start, assessment.counts, review_cost(model.decision))
+    _write(
+        path,
+        "model.html",
+        title=title,
+        model=model,
+        assessment=assessment,
+        explorer=explorer,
+        segments=assessment.segments or ([] if assessment.basis == "labelled" else _leading_segments(model)),
+        columns=leading_columns(model, _MOST_COLUMNS),
+        reach=(reach := common_reach(effects)),
+        shapes=[Shape.of(effect, reach) for effect in effects],
+        words=word_tables(model),
+        headings=HEADINGS,
+    )
+
+
+def _leading_segments(model: Model) -> list[Breakdown]:
+    return assess(model, [bands.column for bands in model.profile.bands]).segments if model.profile.bands else []
+
+
+def model_html(model: Model) -> str:
+    """The verdict, figures and leading columns as a fragment for a notebook."""
+    summary = f"<p>{escape(model.agreement.verdict)}</p>" if model.agreement else assess(model)._repr_html_()
+    columns = columns_table(model)
+    return f"<div>{summary}{'' if columns is None else columns.as_html()}</div>"
 
 
 def write_comparison_report(
@@ -92,6 +120,7 @@ def _write(path: str | os.PathLike[str], template: str, **context: Any) -> None:
         lstrip_blocks=True,
     )
     environment.filters |= {"percent": percent, "whole": whole, "repr": repr}
+    environment.globals |= {"worded": worded, "in_words": bounds, "cut_goal": cut_goal}
     page = environment.get_template(template).render(context)
     with atomic_path(path) as scratch:
         scratch.write_text(page, encoding="utf-8", errors="replace")
