@@ -20,6 +20,7 @@ from rarerank.data.files.names import fold
 from rarerank.data.files.place import Place
 from rarerank.data.files.reading import Reading
 from rarerank.data.files.writing import CSV_SUFFIXES, as_csv, output_separator, output_suffix, write_lines, write_table
+from rarerank.data.sources.files import dialect_of
 from rarerank.errors import RareRankError, listing, warn
 from rarerank.metrics.drift import Tally, find_drift
 from rarerank.model.model import Model
@@ -81,7 +82,8 @@ class _Writer:
 
     def write(self, output: str | None, best: pl.DataFrame | None, is_verbatim: bool) -> None:
         suffix, jobs = output_suffix(output), self.request.jobs
-        separator, decimal = self.source.dialect() if suffix in CSV_SUFFIXES else (",", ".")
+        table = self.source.table
+        separator, decimal = dialect_of(table, table.reading) if suffix in CSV_SUFFIXES else (",", ".")
         keeps_separator = suffix in CSV_SUFFIXES and output_separator(suffix, separator, decimal) == separator
         adds_no_text = self.source.model.labels.is_binary and not self.request.reasons
         parts = self._every_row() if best is None else self._chosen_rows(best)
@@ -90,7 +92,7 @@ class _Writer:
             parts = map(_without_controls, parts)
         elif is_verbatim and adds_no_text and best is None and keeps_separator:
             added = self._added(np.empty((0, self.spool.width)), np.empty(0))
-            names = [*self.source.table.columns, *self._free_names(added)]
+            names = [*table.columns, *self._free_names(added)]
             return write_lines(names, ahead(self._copied_lines(separator, decimal), jobs), output, separator, decimal)
         write_table(ahead(parts, jobs), output, separator, decimal)
 
@@ -139,7 +141,7 @@ class _Writer:
     def _answered(self, raw: pl.DataFrame, place: Place, scores: np.ndarray, ranks: np.ndarray | None) -> pl.DataFrame:
         added = self._added(scores, ranks)
         if self.request.reasons:
-            added |= answers.reasons(self.source.model, self.source.typed(raw, place), scores, self.request.jobs)
+            added |= answers.reasons(self.source.model, self.source.file.typed(raw, place), scores, self.request.jobs)
         return raw.hstack(
             [cells.alias(name) for name, cells in zip(self._free_names(added), added.values(), strict=True)]
         )

@@ -8,11 +8,10 @@ import polars as pl
 
 from rarerank.cli.ranking import ScoreSpool
 from rarerank.data.files.formulas import has_formulas
-from rarerank.data.files.place import Place
 from rarerank.data.files.reading import Reading
 from rarerank.data.files.table import Table
-from rarerank.data.sources.files import TypedFile, dialect_of
-from rarerank.decision.queue import Per
+from rarerank.data.sources.files import TypedFile
+from rarerank.decision.queue import PERIODS, Per
 from rarerank.metrics.drift import Tally, score_and_tally
 from rarerank.model.model import Model
 from rarerank.runtime.threads import ahead
@@ -33,20 +32,19 @@ class ModelInput:
     def table(self) -> Table:
         return self.file.table
 
-    def typed(self, raw: pl.DataFrame, place: Place) -> pl.DataFrame:
-        return self.file.typed(raw, place)
-
-    def dialect(self) -> tuple[str, str]:
-        return dialect_of(self.table, self.table.reading)
-
     def queues(self, name: str) -> Callable[[], Iterator[pl.Series]]:
         """A function that reads each part's keys for `--per name`."""
-        table, file = self.table, self.file
-        if not any(column.kind == "date" for column in file.columns.values()):
-            file = TypedFile.to_learn(table, table.columns, table.reading)
-        per = Per.named(
-            name, table.columns, [file.own[n] for n, column in file.columns.items() if column.kind == "date"]
-        )
+        table, file, clock = self.table, self.file, self.model.dependence.clock
+        if clock in file.own and file.columns[clock].kind == "date":
+            clocks = [file.own[clock]]
+        elif name in PERIODS:
+            others = TypedFile.to_learn(
+                table, [one for one in table.columns if one not in file.own.values()], table.reading
+            )
+            clocks = [one.own[n] for one in (file, others) for n in one.own if one.columns[n].kind == "date"]
+        else:
+            clocks = []
+        per = Per.named(name, table.columns, clocks)
         known = [n for n, own in file.own.items() if own == per.column]
         keys = file.only(known) if known else TypedFile.to_learn(table, [per.column], table.reading)
         return lambda: (per.keys(part.to_series()) for part, _ in keys.parts())
@@ -64,7 +62,7 @@ class ModelInput:
         # CSV is parsed whole in any case, and its other cells show whether it can be copied.
         columns = None if self.table.source.separator else list(self.file.own.values())
         parts = (
-            (self.typed(raw, place), place.is_verbatim and not has_formulas(raw))
+            (self.file.typed(raw, place), place.is_verbatim and not has_formulas(raw))
             for raw, place in self.table.placed_parts(columns, set(self.file.numbers))
         )
         first_row = self.table.source.first_row

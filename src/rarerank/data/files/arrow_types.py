@@ -9,7 +9,7 @@ import pyarrow as pa
 
 
 def to_polars(batch: pa.RecordBatch | pa.Table) -> pl.DataFrame:
-    """A period becomes its first moment, a time with a fixed offset UTC, and an interval or a wide decimal text."""
+    """A period becomes its first moment, and an interval or a wide decimal text."""
     columns = [_plain(field, cells) for field, cells in zip(batch.schema, batch.columns, strict=True)]
     return pl.DataFrame(pa.table(columns, batch.schema.names))
 
@@ -28,7 +28,9 @@ def _plain(field: pa.Field, cells: Any) -> Any:
     if pa.types.is_decimal256(cells.type):
         return cells.cast(pa.string())
     if pa.types.is_timestamp(cells.type) and (cells.type.tz or "").startswith(("+", "-")):
-        return cells.cast(pa.timestamp(cells.type.unit, "UTC"))
+        # Polars knows only whole hours. The moments stay the same, and still show that they were local times.
+        hours = -int(cells.type.tz[:3])
+        return cells.cast(pa.timestamp(cells.type.unit, f"Etc/GMT{hours:+d}" if hours else "UTC"))
     return cells
 
 

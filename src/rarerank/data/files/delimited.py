@@ -51,10 +51,11 @@ class Delimited(Source):
     def _blocks(self) -> Iterator[tuple[bytes, bool]]:
         """The text between the header and the footer, and whether each block is the last."""
         header, held = self._header_bytes, b""
-        for block in self.file.blocks(SETTINGS.block_bytes):
+        size = SETTINGS.block_bytes * (1 + len(self.columns) // SETTINGS.block_columns)
+        for block in self.file.blocks(size):
             block, header = block[header:], max(0, header - len(block))
             # A short block may hold only a part of the footer, so it stays with the one before.
-            if held and 2 * len(block) > SETTINGS.block_bytes:
+            if held and 2 * len(block) > size:
                 yield held, False
                 held = b""
             held += block

@@ -18,21 +18,22 @@ def formulas(text: pl.Series) -> pl.Series:
 
 
 def has_formulas(part: pl.DataFrame) -> bool:
-    return any(formulas(cells).any() for cells in (pl.Series(part.columns), *_text_columns(part)))
+    return bool(formulas(pl.concat([pl.Series(part.columns), *_text_columns(part)], rechunk=True)).any())
 
 
 def made_inert(part: pl.DataFrame, with_names: bool) -> tuple[pl.DataFrame, int]:
     """The part with an apostrophe before each formula, and how many there were."""
+    if not has_formulas(part):
+        return part, 0
     columns, count = [], 0
     for cells in (pl.Series(part.columns if with_names else [], dtype=pl.String), *_text_columns(part)):
         found = formulas(cells)
         columns.append(cells.zip_with(~found, "'" + cells).alias(cells.name) if found.any() else cells)
         count += int(found.sum())
-    if count:
-        names, *changed = columns
-        part = part.with_columns(changed).rename(dict(zip(part.columns, names, strict=False)))
-    return part, count
+    names, *changed = columns
+    return part.with_columns(changed).rename(dict(zip(part.columns, names, strict=False))), count
 
 
 def _text_columns(part: pl.DataFrame) -> list[pl.Series]:
-    return part.select(pl.col(pl.String, pl.Categorical, pl.Enum).cast(pl.String)).get_columns()
+    text = (cells for cells in part.get_columns() if isinstance(cells.dtype, pl.String | pl.Categorical | pl.Enum))
+    return [cells.cast(pl.String) for cells in text]

@@ -8,6 +8,7 @@ class Settings:
     part_rows: int = 250_000  # enough to hide the cost of each call, and little beside a sample's memory
     part_bytes: int = 32 * 2**20  # the same bound for wide rows
     block_bytes: int = 2**22  # of text parsed at once; larger blocks are no faster, as each takes fresh pages of memory
+    block_columns: int = 1000  # each so many add a block's bytes, since every column of a part has a fixed cost
     cell_characters: int = 2**22  # a longer cell is far more likely a quote that was never closed
     max_columns: int = 20_000
     head_rows: int = 50  # searched for the header and the separator; titles are shorter than this
