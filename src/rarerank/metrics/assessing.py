@@ -15,11 +15,10 @@ from rarerank.metrics.evidence import Evidence
 from rarerank.metrics.folds import decided_by_fold, held_evidence
 from rarerank.metrics.intervals import NORMAL_REACH, share_intervals
 from rarerank.metrics.money import money_of
-from rarerank.metrics.notes import column_warnings, reading_notes
+from rarerank.metrics.notes import column_warnings, reading_notes, weak_segment_warnings
 from rarerank.metrics.results import Assessment, BinaryAssessment, ClassAssessment
 from rarerank.metrics.segments import breakdown, periods_of
 from rarerank.metrics.settings import SETTINGS
-from rarerank.metrics.weak_segments import weak_segment_note
 from rarerank.metrics.words import positive_label
 from rarerank.model.model import Model
 
@@ -42,7 +41,7 @@ def assess(model: Model, by: Sequence[str] | str | None = None) -> Assessment:
         found = replace(found, known=known[0] if known else None)
     # The profile's segments are of the out-of-fold rows.
     evidence = found.evidence if decision.reserved is None else held_evidence(decision, held)
-    kept, weak = {bands.column: bands for bands in model.profile.bands}, model.profile.weak_segment
+    kept = {bands.column: bands for bands in model.profile.bands}
     names = [] if by is None else [by] if isinstance(by, str) else list(by)
     if not all(isinstance(name, str) and name in kept for name in names):
         raise RareRankError(f"Without labelled rows, by can only name these columns: {list(kept)}. Give X and y.")
@@ -50,7 +49,7 @@ def assess(model: Model, by: Sequence[str] | str | None = None) -> Assessment:
         found,
         dependence=model.dependence.sentence,
         remarks=[*reading_notes(model), *filter(None, [model.dependence.advice])],
-        notes=column_warnings(model) + ([] if weak is None else [weak_segment_note(evidence, weak)]),
+        notes=column_warnings(model) + weak_segment_warnings(model),
         segments=[breakdown(evidence, kept[name], labels, least_rows) for name in names],
         periods=periods_of(evidence, held.dated, labels, least_rows),
     )

@@ -5,7 +5,9 @@ from itertools import zip_longest
 import numpy as np
 
 from rarerank.errors import RareRankError, listing
+from rarerank.metrics.folds import held_evidence
 from rarerank.metrics.tables import TextTable
+from rarerank.metrics.weak_segments import weak_segment_note
 from rarerank.metrics.words import percent
 from rarerank.model.model import Model
 from rarerank.model.profile import Effect
@@ -26,6 +28,13 @@ def columns_table(model: Model, mark: str = "■") -> TextTable | None:
     leading = leading_columns(model)
     rows = [(name, percent(share), mark * round(_BAR * share / leading[0][1])) for name, share in leading]
     return TextTable("Columns that matter", ("", "", ""), rows, (0, 2)) if rows else None
+
+
+def weak_segment_warnings(model: Model) -> list[str]:
+    """A sentence on the segment that `fit` found to be served far worse than the rest, if it found one."""
+    if (segment := model.profile.weak_segment) is None or model.held is None:
+        return []
+    return [weak_segment_note(held_evidence(model.decision, model.held), segment)]
 
 
 def reading_notes(model: Model) -> list[str]:
