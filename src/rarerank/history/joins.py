@@ -8,15 +8,17 @@ import polars as pl
 from rarerank.data.frames import column_of
 from rarerank.data.inference import as_strings
 from rarerank.data.schema import Schema, frame_columns
+from rarerank.data.sources.parts import Part
 from rarerank.errors import RareRankError
 from rarerank.history.events import BLANK
 from rarerank.history.plan import Join
 from rarerank.history.reading import key_hashes, require_columns
 
 
-def plan_join(name: str, table: Any, key: str) -> Join:
+def plan_join(name: str, part: Part, key: str) -> Join:
+    table = part.table
     require_columns(table, [key], f"the related table {name!r}")
-    columns = [column for column in frame_columns(table, text=[key]).values() if column.name != key]
+    columns = [column for column in frame_columns(table, part.columns, text=[key]).values() if column.name != key]
     if not columns:
         raise RareRankError(f"The related table {name!r} has no column besides {key!r}.")
     return Join(name, key, Schema(tuple(columns), named=True))

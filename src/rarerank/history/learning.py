@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from rarerank.data.hashes import row_hashes
-from rarerank.data.labels import Labels, class_indices, distinct_labels
+from rarerank.data.labels import Labels, blank_labels, class_indices, distinct_labels
 from rarerank.data.sources.parts import Part, Source
 from rarerank.errors import RareRankError
 from rarerank.history.candidates import candidates, find_links
@@ -17,7 +17,6 @@ from rarerank.history.events import BLANK, Events
 from rarerank.history.outline import outline
 from rarerank.history.past import Past, read_source
 from rarerank.history.plan import Feature, Plan
-from rarerank.history.reading import is_known
 from rarerank.history.request import Related, Request
 from rarerank.history.selection import choose
 from rarerank.history.settings import SETTINGS
@@ -34,7 +33,7 @@ def count_labels(source: Source) -> tuple[dict[Any, int], int]:
 
 
 def _tally(part: Part) -> dict[Any, int]:
-    known = is_known(part.y)
+    known = ~blank_labels(part.y)
     values, codes = distinct_labels(part.y[known])
     return {None: int((~known).sum()), **dict(zip(values, np.bincount(codes).tolist(), strict=True))}
 

@@ -17,7 +17,6 @@ from rarerank.data.schema import Schema, frame_columns
 from rarerank.data.sources.parts import Part, Source
 from rarerank.errors import RareRankError, RareRankWarning
 from rarerank.history.joins import plan_join
-from rarerank.history.past import whole
 from rarerank.history.plan import Input, Measure, Plan
 from rarerank.history.reading import require_columns
 from rarerank.history.request import Related, Request
@@ -44,7 +43,11 @@ def outline(
     log = _input("the log", glance.table, columns, request.time, keys)
     clock = log.schema.columns[0]
     timed = tuple(_related(name, one, clock) for name, one in related.items() if one.time is not None)
-    joins = tuple(plan_join(name, whole(one.table), one.on) for name, one in related.items() if one.time is None)
+    joins = tuple(
+        plan_join(name, next(parts_of(one.table, names=[one.on])), one.on)
+        for name, one in related.items()
+        if one.time is None
+    )
     label_time = Schema((replace(clock, name=unseen[0]),), named=True) if unseen else None
     return Plan(log, request.entities, timed, joins, labels, request.delay(log.is_dated), label_time, dropped=unseen)
 
@@ -52,14 +55,14 @@ def outline(
 def _related(name: str, related: Related, clock: Column) -> Input:
     """The rows of each frequent category are also measured apart, as a laboratory's tests should be."""
     assert related.time is not None
-    table = next(parts_of(related.table))[1]
+    table, *_, known = next(parts_of(related.table, names=[related.on, related.time]))
     require_columns(table, [related.time, related.on], f"the related table {name!r}")
     columns = [
         # Both clocks must count from one origin, and an empty table cannot show what its own holds.
         replace(one, origin=clock.origin, kind=one.kind if len(table) else clock.kind)
         if one.name == related.time
         else one
-        for one in _columns(table, (related.on,))
+        for one in _columns(table, (related.on,), known)
     ]
     source = _input(name, table, columns, related.time, (related.on,))
     if (own := source.schema.columns[0]).kind != clock.kind:
@@ -77,7 +80,7 @@ def _related(name: str, related: Related, clock: Column) -> Input:
     return replace(source, measures=(*source.measures, *by_level)[: SETTINGS.most_related_measures])
 
 
-def _columns(table: Any, keys: tuple[str, ...], known: Mapping[str, Column] | None = None) -> list[Column]:
+def _columns(table: Any, keys: tuple[str, ...], known: Mapping[str, Column]) -> list[Column]:
     with warnings.catch_warnings():  # Training says what there is to say about the columns that it reads.
         warnings.simplefilter("ignore", RareRankWarning)
         return [one for one in frame_columns(table, known, text=keys).values() if one.name not in keys]

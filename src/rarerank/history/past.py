@@ -9,41 +9,29 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import polars as pl
 
-from rarerank.data.frames import as_table, stack_rows
-from rarerank.data.sources.lazy import is_dask
-from rarerank.data.sources.parts import Source, placed
-from rarerank.data.sources.workers import OnWorkers, as_delayed
+from rarerank.data.files.table import Table
+from rarerank.data.frames import as_table
+from rarerank.data.sources.given import is_dask
+from rarerank.data.sources.parts import Part, Source, placed
+from rarerank.data.sources.workers import OnWorkers
 from rarerank.errors import RareRankError, listing, warn
 from rarerank.history.events import Events
+from rarerank.history.files import WidenedTable
 from rarerank.history.joins import Lookup
 from rarerank.history.plan import FIRST_RELATED, ROWS, Feature, Plan
-from rarerank.history.reading import beside, hashes_of, read_events, read_log
+from rarerank.history.reading import read_events, read_log
 from rarerank.history.replay import Replay
 from rarerank.history.request import Related
 from rarerank.history.settings import SETTINGS
 from rarerank.history.spool import Answers, Spool, replay_to_end
-from rarerank.history.tables import parts_of, source_of
+from rarerank.history.tables import labelled_parts, numbered, opened, parts_of, source_of
+from rarerank.history.widener import Widener
 from rarerank.history.wording import duration
 
 if TYPE_CHECKING:
     from rarerank.history.scattered import Scattered
 
 _ROW_NUMBER = "rarerank: row"
-
-
-@dataclass(frozen=True, eq=False)
-class Widener:
-    """Puts the added columns beside a part of a table. It holds no events, so it can be sent to a worker."""
-
-    plan: Plan
-    lookups: tuple[Lookup, ...]
-    added_only: bool = False
-
-    def __call__(self, part: Any, values: np.ndarray) -> Any:
-        columns: dict[str, Any] = dict(zip(self.plan.names, values, strict=False))
-        for join, lookup in zip(self.plan.joins, self.lookups, strict=True):
-            columns |= lookup.frame[lookup.places(hashes_of(part, join.key))].to_dict()
-        return beside(part, columns, list(part.columns) if self.added_only else self.plan.dropped)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +46,7 @@ class Past:
         """From a frame of any kind, and its labels if there are any."""
         if y is None and plan.uses_labels:
             raise RareRankError("This history uses past labels, so give them too. Leave blank those not known yet.")
-        return cls.with_related(plan, _rows(plan, log) if y is None else read_source(plan, source_of(log, y)), related)
+        return cls.with_related(plan, _events(plan, opened(log), y), related)
 
     @classmethod
     def with_related(cls, plan: Plan, log: "Spool | Scattered", related: Mapping[str, Related]) -> Self:
@@ -68,56 +56,47 @@ class Past:
             raise RareRankError(f"The model needs the related {tables} {listing(missing)}{given}.")
         if log.first > log.last:
             raise RareRankError("The past has no rows.")
-        spools = {
-            stream: Spool(read_events(source, part, first) for first, part in parts_of(related[source.name].table))
-            for stream, source in enumerate(plan.related, FIRST_RELATED)
-        }
-        return cls(plan, log, spools, tuple(Lookup(join, whole(related[join.name].table)) for join in plan.joins))
+        spools = {}
+        for stream, source in enumerate(plan.related, FIRST_RELATED):
+            parts = numbered(parts_of(related[source.name].table, source.inputs))
+            spools[stream] = Spool(read_events(source, part.table, first_row) for first_row, part in parts)
+        tables = (Part.stacked(list(parts_of(related[join.name].table, join.inputs))).table for join in plan.joins)
+        return cls(plan, log, spools, tuple(map(Lookup, plan.joins, tables)))
 
     @property
     def widener(self) -> Widener:
         return Widener(self.plan, self.lookups)
 
-    def widen(self, table: Any, added_only: bool = False) -> Any:
-        """The table as the model reads it. A LazyFrame or a Dask frame stays one, but is read once now."""
-        widener = Widener(self.plan, self.lookups, added_only)
-        none = np.empty((len(self.plan.features), 0), np.float32)
-        if is_dask(table):
-            import dask
-            import dask.dataframe as dd
+    def widen(self, table: Any, y: Any = None, added_only: bool = False) -> Any:
+        """The table as the model reads it. A file, a LazyFrame or a Dask frame stays one, but is read once now.
 
-            values = self.on_workers(self._checked(_rows(self.plan, table)))
-            attach = partial(dask.delayed(lambda widen, *part: widen(*part)), as_delayed(widener))
-            parts = list(map(attach, table.to_delayed(), values))
-            return dd.from_delayed(parts, widener(table._meta, none), table.divisions, verify_meta=False)
-        if isinstance(table, pl.LazyFrame):
-            answers = self.answers(table)
+        Its rows later than the past join one another's history, and so do their labels `y` as they become known.
+        """
+        widener, table = Widener(self.plan, self.lookups, added_only), opened(table)
+        if not (is_dask(table) or isinstance(table, Table | pl.LazyFrame)):
+            table = as_table(table)
+        rows = _events(self.plan, table, y)
+        self.warn_if_unfit(rows.first, rows.last)
+        if not isinstance(rows, Spool):
+            from rarerank.history.scattered import widened_frame
 
-            def widen_batch(batch: pl.DataFrame) -> pl.DataFrame:
-                rows = batch[_ROW_NUMBER]
-                return widener(batch.drop(_ROW_NUMBER), answers.rows(rows[0] if len(rows) else 0, len(rows)))
-
-            keep_whole = {"predicate_pushdown": False, "projection_pushdown": False, "slice_pushdown": False}
-            schema = widener(table.clear().collect(), none).schema
-            return table.with_row_index(_ROW_NUMBER).map_batches(
-                widen_batch, schema=schema, streamable=True, **keep_whole
-            )
-        table = as_table(table)
-        return widener(table, self.answers(table).rows(0, table.shape[0]))
-
-    def answers(self, table: Any) -> Answers:
-        """The features of a table that is read here. Its rows later than the past join one another's history."""
-        rows = self._checked(Spool(read_log(self.plan, part, None, first) for first, part in parts_of(table)))
+            return widened_frame(table, widener, self.on_workers(rows))
         if rows.first >= self.log.last:
-            return rows.answers(self.latest(), {}, self.log.last)
-        return rows.answers(Replay(self.plan.features), self._streams, self.log.last)
+            answers = rows.answers(self.latest(), {}, self.log.last)
+        else:
+            answers = rows.answers(Replay(self.plan.features), self._streams, self.log.last)
+        if isinstance(table, Table):
+            return WidenedTable.of(table, widener, answers)
+        if isinstance(table, pl.LazyFrame):
+            return _widened_query(table, widener, answers)
+        return widener(table, answers.rows(0, table.shape[0]))
 
     def own_answers(self) -> Answers:
         """The features of the past's own rows."""
         return self._streams[ROWS].answers(Replay(self.plan.features), self._streams, np.inf)
 
     def on_workers(self, rows: "Spool | Scattered", features: Sequence[Feature] | None = None) -> list[Any]:
-        """As `answers`, with one delayed array for each piece of the rows."""
+        """The rows' features, as one delayed array for each piece."""
         from rarerank.history import scattered
 
         streams = {ROWS: self.log, **self.related}
@@ -153,10 +132,6 @@ class Past:
                 "so they miss what happened in between. Give it the log up to them."
             )
 
-    def _checked(self, rows: Any) -> Any:
-        self.warn_if_unfit(rows.first, rows.last)
-        return rows
-
     @cached_property
     def _streams(self) -> dict[int, Spool]:
         log = self.log if isinstance(self.log, Spool) else Spool(self.log.map(lambda events: events))
@@ -175,18 +150,37 @@ def read_source(plan: Plan, source: Source) -> "Spool | Scattered":
     return Scattered(source.pieces, partial(_read_piece, plan, source.read))
 
 
-def whole(table: Any) -> Any:
-    return stack_rows([part for _, part in parts_of(table)])
-
-
 def _read_piece(plan: Plan, read: Callable[[Any], Any], piece: Any) -> Events:
     none = Events(np.empty(0), np.empty((len(plan.log.keys), 0), np.uint64), np.empty((len(plan.log.measures) + 2, 0)))
     return Events.stacked([none, *(read_log(plan, part.table, part.y, first) for first, part in placed(read(piece)))])
 
 
-def _rows(plan: Plan, table: Any) -> "Spool | Scattered":
-    if not is_dask(table):
-        return Spool(read_log(plan, part, None, first) for first, part in parts_of(table))
-    from rarerank.history.scattered import Scattered
+def _events(plan: Plan, table: Any, y: Any) -> "Spool | Scattered":
+    if y is not None and plan.uses_labels:
+        if not isinstance(table, Table):
+            return read_source(plan, source_of(table, y))
+        parts = labelled_parts(table, plan, y)
+    elif is_dask(table):
+        from rarerank.history.scattered import Scattered, partitions
 
-    return Scattered(table.to_delayed(), lambda partition: read_log(plan, partition, None, 0))
+        return Scattered(partitions(table), lambda partition: read_log(plan, partition, None, 0))
+    else:
+        parts = parts_of(table, plan.inputs(labelled=False))
+    return Spool(read_log(plan, part.table, part.y, first_row) for first_row, part in numbered(parts))
+
+
+def _widened_query(table: pl.LazyFrame, widener: Widener, answers: Answers) -> pl.LazyFrame:
+    def widen_batch(batch: pl.DataFrame) -> pl.DataFrame:
+        rows = batch[_ROW_NUMBER]
+        return widener(batch.drop(_ROW_NUMBER), answers.rows(rows[0] if len(rows) else 0, len(rows)))
+
+    numbered_rows = table.with_row_index(_ROW_NUMBER)
+    schema = widen_batch(numbered_rows.clear().collect()).schema
+    return numbered_rows.map_batches(
+        widen_batch,
+        schema=schema,
+        streamable=True,
+        predicate_pushdown=False,
+        projection_pushdown=False,
+        slice_pushdown=False,
+    )

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from rarerank.data.column import Column
 from rarerank.data.labels import Labels
 from rarerank.data.schema import Schema
 from rarerank.runtime.records import require
@@ -12,7 +13,7 @@ ROWS, LABELS, FIRST_RELATED = range(3)
 # What can be measured of a label: 1 or 0, 1 for a rare row alone, or 1 for a common row alone.
 OUTCOME, RARE_ONLY, COMMON_ONLY = range(3)
 EVERY_EVENT = -1  # in place of a measure, each event counts as 1
-STATISTICS = ("total", "mean", "rate", "difference", "ratio", "since", "age", "highest", "lowest", "spread")
+STATISTICS = ("total", "mean", "rate", "difference", "ratio", "since", "age", "highest", "lowest")
 
 
 @dataclass(frozen=True)
@@ -45,9 +46,10 @@ class Input:
         return self.schema.columns[0].kind == "date"
 
     @cached_property
-    def columns(self) -> list[str]:
-        """All that are read."""
-        return list(dict.fromkeys([*self.schema.names, *self.keys, *(one.where for one in self.measures if one.where)]))
+    def inputs(self) -> dict[str, Column]:
+        """All the columns that are read, by name."""
+        texts = [*self.keys, *(one.where for one in self.measures if one.where)]
+        return self.schema.inputs | {name: Column(name, "text") for name in texts}
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,10 @@ class Join:
     name: str
     key: str
     schema: Schema  # of its other columns, without their levels
+
+    @property
+    def inputs(self) -> dict[str, Column]:
+        return self.schema.inputs | {self.key: Column(self.key, "text")}
 
     @property
     def names(self) -> list[str]:
@@ -121,6 +127,10 @@ class Plan:
     def names(self) -> list[str]:
         """The added columns, in order."""
         return [*(one.name for one in self.features), *(name for join in self.joins for name in join.names)]
+
+    def inputs(self, labelled: bool) -> dict[str, Column]:
+        """The log's columns that are read, from rows with or without their labels."""
+        return self.log.inputs | (self.label_time.inputs if labelled and self.label_time else {})
 
     @property
     def named_keys(self) -> list[str]:

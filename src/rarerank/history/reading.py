@@ -9,9 +9,9 @@ import numpy as np
 import polars as pl
 
 from rarerank.data.cells import as_level
-from rarerank.data.frames import column_names, column_of, is_from
+from rarerank.data.frames import column_names, column_of
 from rarerank.data.inference import as_strings
-from rarerank.data.labels import class_indices, distinct_labels, label_column
+from rarerank.data.labels import blank_labels, class_indices, distinct_labels, label_column
 from rarerank.data.schema import Schema
 from rarerank.errors import RareRankError, listing
 from rarerank.history.events import BLANK, Events
@@ -62,7 +62,7 @@ def require_columns(table: Any, wanted: Sequence[str], name: str) -> None:
 
 def read_events(source: Input, table: Any, first_row: int, spare: int = 0) -> Events:
     """`spare` rows of values are left blank at the end."""
-    require_columns(table, source.columns, source.name)
+    require_columns(table, list(source.inputs), source.name)
     numbers = numbers_of(source.schema, table, first_row)
     if not (known := np.isfinite(numbers[:, 0])).all():
         row = first_row + int(known.argmin()) + 1
@@ -90,20 +90,10 @@ def outcomes(plan: Plan, y: Any) -> np.ndarray:
     """1 for a rare label, 0 for a common one, and NaN for a blank."""
     assert plan.labels is not None
     column = label_column(y)
-    known, found = is_known(column), np.full(len(column), np.nan)
+    known, found = ~blank_labels(column), np.full(len(column), np.nan)
     values, codes = distinct_labels(column[known])
     found[known] = (plan.labels.levels(class_indices(plan.labels, values)) != plan.common)[codes]
     return found
-
-
-def is_known(labels: np.ndarray) -> np.ndarray:
-    if labels.dtype.kind in "fmM":
-        return ~np.isnan(labels)
-    if labels.dtype.kind in "biu":
-        return np.ones(len(labels), bool)
-    values = labels.tolist()
-    blank = {value for value in set(values) if as_level(value) is None}
-    return np.array([value not in blank for value in values] if blank else np.ones(len(values)), bool)
 
 
 def known_at(plan: Plan, times: np.ndarray, table: Any, first_row: int) -> np.ndarray:
@@ -120,18 +110,3 @@ def known_at(plan: Plan, times: np.ndarray, table: Any, first_row: int) -> np.nd
             )
         known = np.where(np.isnan(stated), known, stated)
     return np.maximum(known, np.nextafter(times, np.inf))
-
-
-def beside(table: Any, added: Mapping[str, Any], dropped: Sequence[str] = ()) -> Any:
-    """The frame or record with more columns, which are arrays or polars series, and without the `dropped` ones."""
-    if isinstance(table, Mapping):
-        return {**table, **{name: column.item() for name, column in added.items()}}
-    kept = [name for name in table.columns if name not in dropped]
-    if taken := [name for name in kept if name in added]:
-        raise RareRankError(f"The log has a column {taken[0]!r}, which is the name of one that its history adds.")
-    if not is_from(table, "pandas", "DataFrame"):
-        return pl.DataFrame([*table[kept], *(pl.Series(name, column) for name, column in added.items())])
-    import pandas as pd
-
-    columns = {name: np.asarray(column) for name, column in added.items()}
-    return pd.concat([table[kept], pd.DataFrame(columns, table.index, copy=False)], axis=1)

@@ -13,6 +13,7 @@ from rarerank.history.plan import LABELS, ROWS, Feature
 from rarerank.history.replay import Replay
 from rarerank.history.settings import SETTINGS
 from rarerank.history.spool import Result, Spool
+from rarerank.history.widener import Widener
 
 
 class Scattered:
@@ -49,6 +50,20 @@ def answers(
                 own.append(results[piece])
     join = partial(_joined, len(features))
     return [_later(join, piece, *own) for piece, own in zip(asking, found, strict=True)]
+
+
+def partitions(frame: Any) -> list[Any]:
+    """Dask's full optimiser would merge partitions, and the more of them the fewer columns are read."""
+    return list(frame.simplify().to_delayed(optimize_graph=False))
+
+
+def widened_frame(frame: Any, widener: Widener, values: Sequence[Any]) -> Any:
+    import dask.dataframe as dd
+
+    shared = as_delayed(widener)
+    parts = [_later(Widener.__call__, shared, *pair) for pair in zip(partitions(frame), values, strict=True)]
+    empty = widener(frame._meta, np.empty((len(widener.plan.features), 0), np.float32))
+    return dd.from_delayed(parts, empty, frame.divisions, verify_meta=False)
 
 
 def _later(task: Callable[..., Any], *arguments: Any) -> Any:

@@ -9,8 +9,8 @@ from rarerank.history.plan import STATISTICS, Feature
 from rarerank.history.settings import SETTINGS
 from rarerank.runtime.jit import kernel
 
-_TOTAL, _MEAN, _RATE, _DIFFERENCE, _RATIO, _SINCE, _AGE, _HIGHEST, _LOWEST, _SPREAD = range(10)  # as in STATISTICS
-_TIME, _WEIGHT, _SUM, _SQUARES = range(4)
+_TOTAL, _MEAN, _RATE, _DIFFERENCE, _RATIO, _SINCE, _AGE, _HIGHEST, _LOWEST = range(9)  # as in STATISTICS
+_TIME, _WEIGHT, _SUM = range(3)
 _SPREADER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -25,7 +25,7 @@ class Tracker:
         self._numbers = np.array([(span, one.constant) for span, one in zip(spans, features, strict=True)], np.float64)
         # A hash table from entity to slot. Slot 0 stays empty, and answers for blank and unknown entities.
         self._table, self._n_slots, self._is_open = np.zeros((16, 2), np.uint64), 1, True
-        self._state = np.zeros((1, len(features), 4))
+        self._state = np.zeros((1, len(features), 3))
         if only is not None:
             self._slots(only.entities(self._asked), add=True)
             self._is_open = False
@@ -134,7 +134,6 @@ def _replay(
                     state[slot, at, _SUM] = min(state[slot, at, _SUM], value) if weight else value
                 else:
                     state[slot, at, _SUM] = old * state[slot, at, _SUM] + new * value
-                    state[slot, at, _SQUARES] = old * state[slot, at, _SQUARES] + new * value * value
             event += 1
         if row == len(row_times):
             break
@@ -158,8 +157,6 @@ def _replay(
                 answer = total
             elif statistic == _MEAN:
                 answer = total / weight
-            elif statistic == _SPREAD:
-                answer = np.sqrt(max(state[slot, at, _SQUARES] / weight - (total / weight) ** 2, 0.0))
             else:
                 value, usual = row_values[measure, row] if measure >= 0 else 1.0, total / weight
                 if abs(value - usual) <= 1e-12 * abs(usual):  # or a model would learn from rounding errors

@@ -6,9 +6,11 @@ from datetime import timedelta
 from typing import Any, Self
 
 import numpy as np
+import polars as pl
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from rarerank.data.files.table import Table
 from rarerank.data.labels import choose_labels
 from rarerank.history.learning import count_labels, learn
 from rarerank.history.past import Past
@@ -68,7 +70,8 @@ class History(TransformerMixin, BaseEstimator):
     def transform(self, X: Any) -> Any:
         """The added columns alone, as a frame like `X`."""
         check_is_fitted(self, "past_")
-        return self.past_.widen(X, added_only=True)
+        added = self.past_.widen(X, added_only=True)
+        return pl.concat(added.raw_parts(self.past_.plan.names)) if isinstance(added, Table) else added
 
     def with_past(self, log: Any, labels: Any = None, related: Mapping[str, Related] | None = None) -> Self:
         """A copy that adds the same columns, from these rows."""

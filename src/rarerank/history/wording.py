@@ -23,7 +23,7 @@ PERIODS = {
     3652.0: "10 years",
 }
 UNITS = {1 / 86_400: "seconds", 1 / 1440: "minutes", 1 / 24: "hours", 1.0: "days"}
-_SUMMARIES = {"mean": "mean", "highest": "highest", "lowest": "lowest", "spread": "spread of", "total": "total"}
+_SUMMARIES = {"mean": "mean", "highest": "highest", "lowest": "lowest", "total": "total"}
 
 
 def worded(feature: Feature, plan: Plan, rare: str) -> Feature:

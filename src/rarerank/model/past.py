@@ -6,17 +6,21 @@ from typing import Any
 
 import numpy as np
 
+from rarerank.data.files.table import Table
 from rarerank.errors import RareRankError
 from rarerank.history.past import Past
 from rarerank.history.plan import FIRST_RELATED, LABELS, ROWS
 from rarerank.history.reading import known_at, outcomes, read_events, read_log
 from rarerank.history.request import checked_related
+from rarerank.history.tables import opened
 from rarerank.model.model import Model
 
 
 def past_of(model: Model, log: Any, labels: Any, related: Any) -> Past:
     if model.history is None:
         raise RareRankError("This model was fitted without a history, so it has no use for a past.")
+    if labels is None and isinstance(log := opened(log), Table) and model.history.uses_labels:
+        labels = model.target or log.find_label(None)
     return Past.of(model.history, log, labels, checked_related(related))
 
 
@@ -52,7 +56,7 @@ class Live:
             self._past.warn_if_unfit(time, time)
         with self._lock:
             # The event joins only once it has a score, so one that is refused can be sent again.
-            scores = self._model.scores(self._widener(row, self._replay.read(events)), 1)
+            scores = self._model.scores(self._widener.record(row, self._replay.read(events)), 1)
             self._replay.add(ROWS, events)
             self._clock, self._has_scored = max(self._clock, time), True
         probabilities = self._model.decision.probabilities(scores)[0]

@@ -7,16 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from rarerank.data.labels import choose_labels
+from rarerank.data.column import Column
+from rarerank.data.labels import blank_labels, choose_labels
 from rarerank.data.schema import Schema
 from rarerank.data.sources.parts import CHANGED, Part, Result, Source, placed
 from rarerank.data.sources.workers import OnWorkers, as_delayed
 from rarerank.errors import RareRankError
 from rarerank.history.learning import count_labels, learn
-from rarerank.history.past import Past, Widener
-from rarerank.history.reading import is_known
+from rarerank.history.past import Past
 from rarerank.history.request import Related, Request
 from rarerank.history.spool import Answers
+from rarerank.history.widener import Widener
 from rarerank.model.model import Model
 from rarerank.training.fitting import Options, Progress, fit_model
 
@@ -50,7 +51,7 @@ class _Rows:
     def labelled(self, part: Part) -> Part:
         if self.stand_in is None:
             return part
-        known, y = is_known(part.y), part.y.copy()
+        known, y = ~blank_labels(part.y), part.y.copy()
         y[~known] = self.stand_in
         return part._replace(y=y, side={**part.side, "weight": np.where(known, part.side.get("weight", 1.0), 0.0)})
 
@@ -58,6 +59,10 @@ class _Rows:
         if values.shape[1] != len(part.y):
             raise RareRankError(CHANGED)
         log = self.widener.plan.log
+        # An entity is a category, even where it is numbered.
+        part = part._replace(
+            columns={**part.columns, **{key: Column(key, "text") for key in self.widener.plan.named_keys}}
+        )
         clock = Schema(log.schema.columns[:1], named=True)
         times = clock.typed(part.table).to_series().to_numpy() if log.is_dated else clock.read(part.table)[:, 0]
         return self.labelled(part._replace(table=self.widener(part.table, values), side={**part.side, "time": times}))
