@@ -3,7 +3,8 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from rarerank.data.files.table import Parts, Table
+from rarerank.data.files.source import Parts
+from rarerank.data.files.table import Table
 from rarerank.data.sources.parts import CHANGED
 from rarerank.errors import RareRankError
 from rarerank.history.spool import Answers

@@ -11,7 +11,7 @@ import polars as pl
 
 from rarerank.data.files.table import Table
 from rarerank.data.frames import as_table
-from rarerank.data.sources.given import is_dask
+from rarerank.data.sources.lazy import is_dask
 from rarerank.data.sources.parts import Part, Source, placed
 from rarerank.data.sources.workers import OnWorkers
 from rarerank.errors import RareRankError, listing, warn

@@ -12,7 +12,8 @@ from rarerank.data.files.table import Table
 from rarerank.data.frames import as_table, take_rows
 from rarerank.data.label_column import LabelColumn
 from rarerank.data.sources.files import TableFile, TypedFile
-from rarerank.data.sources.given import is_dask, labelled
+from rarerank.data.sources.given import labelled
+from rarerank.data.sources.lazy import is_dask
 from rarerank.data.sources.parts import Part, Source, Stream
 from rarerank.errors import RareRankError
 from rarerank.history.plan import Plan

@@ -10,7 +10,7 @@ from rarerank.data.files.table import Table
 from rarerank.errors import RareRankError
 from rarerank.history.past import Past
 from rarerank.history.plan import FIRST_RELATED, LABELS, ROWS
-from rarerank.history.reading import known_at, outcomes, read_events, read_log
+from rarerank.history.reading import known_at, outcomes, read_events, read_log, require_columns
 from rarerank.history.request import checked_related
 from rarerank.history.tables import opened
 from rarerank.model.model import Model
@@ -56,7 +56,7 @@ class Live:
             self._past.warn_if_unfit(time, time)
         with self._lock:
             # The event joins only once it has a score, so one that is refused can be sent again.
-            scores = self._model.scores(self._widener.record(row, self._replay.read(events)), 1)
+            scores = self._model.scores(self._cells(self._widener.record(row, self._replay.read(events))), 1)
             self._replay.add(ROWS, events)
             self._clock, self._has_scored = max(self._clock, time), True
         probabilities = self._model.decision.probabilities(scores)[0]
@@ -86,3 +86,11 @@ class Live:
         events = read_events(self._plan.related[streams[name] - FIRST_RELATED], dict(row), 0)
         with self._lock:
             self._replay.add(streams[name], events)
+
+    def _cells(self, record: Mapping[str, Any]) -> Any:
+        """An array of objects, which is far quicker to build than a frame. Another library's ranker needs the names."""
+        schema = self._model.schema
+        require_columns(record, list(schema.inputs), "the event")
+        if self._model.ranker == "foreign":
+            return {name: record.get(name) for name in schema.sources}
+        return np.fromiter(map(record.get, schema.sources), object)[None]

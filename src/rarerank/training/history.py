@@ -37,8 +37,10 @@ def fit_with_history(
     past = learn(source, request, related, labels, counts, n_blank, target, options.monotone or ())
     progress("Replaying the log")
     rows = _Rows(past.widener, labels.classes[0] if n_blank else None)
-    model = fit_model(_widened(source, past, rows), replace(options, gap=past.plan.gap), progress)
-    return replace(model, history=past.plan), past
+    options = replace(options, gap=past.plan.gap, time_name=request.time)
+    model = fit_model(_widened(source, past, rows), options, progress)
+    dependence = replace(model.dependence, clock=request.time, entities=request.entities)
+    return replace(model, history=past.plan, dependence=dependence), past
 
 
 @dataclass(frozen=True)
