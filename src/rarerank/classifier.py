@@ -15,7 +15,7 @@ from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from rarerank.data.frames import frame_like, require_aligned
+from rarerank.data.frames import as_table, frame_like, require_aligned
 from rarerank.data.labels import distinct_labels, read_weights
 from rarerank.data.sources import given
 from rarerank.data.sources.files import TableFile
@@ -31,6 +31,7 @@ from rarerank.metrics.drift import Tally, checked_scores, find_drift, score_and_
 from rarerank.model.file import load_model, save_model
 from rarerank.model.model import Model
 from rarerank.model.past import Live, past_of, required_past
+from rarerank.model.reasons import reasons_in_words
 from rarerank.pairs.structure import ListedPairs
 from rarerank.rankers.checks import checked_target
 from rarerank.training.comparisons import fit_comparisons
@@ -201,6 +202,13 @@ class RareClassifier(ClassifierMixin, BaseEstimator):
         model, names = self._fitted, self._fitted.schema.names
         shares = given.by_parts(self.widen(X), model.explain, model.schema, model.reading, self.n_jobs, names)
         return shares if is_dask(X) else frame_like(pl.DataFrame() if TableFile.of(X) else X, shares, names)
+
+    def reasons(self, X: Any) -> list[str]:
+        """Each row's leading reasons in words, as `rarerank predict --reasons` writes them."""
+        model = self._fitted
+        return reasons_in_words(
+            model, as_table(given.in_frame(self.widen(X), model.schema, model.reading)), self.n_jobs
+        )
 
     def assess(self, X: Any = None, y: Any = None, sample_weight: Any = None) -> Assessment:
         """How good the model is, with 95% intervals: on labelled rows, or by default on those that `fit` held out."""

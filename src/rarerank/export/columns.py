@@ -2,19 +2,20 @@
 
 import unicodedata
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from rarerank.data.cells import SECONDS_A_DAY
 from rarerank.data.schema import Column, Schema
-from rarerank.export.graph import DOUBLE, STRING, Graph
+from rarerank.export.graph import DOUBLE, INT64, STRING, Graph
 from rarerank.features.lookups import FIRST_CATEGORY, MISSING, UNSEEN
 
-_DESCRIPTIONS = {
-    "number": "A number. NaN is a gap.",
-    "date": "Seconds since 1970 began, in UTC. NaN is a gap.",
-    "text": "Text. The empty string is a gap.",
+LONG_GAP = np.iinfo(np.int64).min
+_INPUTS = {
+    "number": (DOUBLE, "A number. NaN is a gap."),
+    "long": (INT64, "A whole number too long for a float. The lowest int64 is a gap."),
+    "date": (DOUBLE, "Seconds since 1970 began, in UTC. NaN is a gap."),
+    "text": (STRING, "Text. The empty string is a gap."),
 }
 
 
@@ -25,7 +26,7 @@ class Columns:
         self.indices: dict[int, str] = {}
         for position in schema.needed:
             column = schema.columns[position]
-            given = graph.input(column.name, STRING if column.kind == "text" else DOUBLE, _DESCRIPTIONS[column.kind])
+            given = graph.input(column.name, *_INPUTS["long" if column.origin else column.kind])
             if column.kind == "text":
                 self.indices[position] = _indices(graph, column, given)
             else:
@@ -41,11 +42,6 @@ class Columns:
         zeros = op("Expand", 0.0, op("Shape", next(iter(columns.values())))) if len(columns) < self._width else ""
         return self._graph.side_by_side(columns.get(position, zeros) for position in range(self._width))
 
-    def features(self, encoder: Any) -> str:  # OLD
-        from rarerank.export.features import encode
-
-        return encode(self._graph, self, encoder)
-
 
 def ascii_lower(text: str) -> str:
     return text.encode().lower().decode()
@@ -53,6 +49,9 @@ def ascii_lower(text: str) -> str:
 
 def _numbers(graph: Graph, column: Column, given: str) -> str:
     numbers = graph.op("Div", given, float(SECONDS_A_DAY)) if column.kind == "date" else given
+    if column.origin:
+        numbers = graph.op("Cast", graph.op("Sub", given, column.origin), to=DOUBLE)
+        numbers = graph.op("Where", graph.op("Equal", given, LONG_GAP), np.nan, numbers)
     for marker in column.gap_values:
         numbers = graph.op("Where", graph.op("Equal", numbers, marker), np.nan, numbers)
     return numbers
@@ -66,7 +65,7 @@ def _indices(graph: Graph, column: Column, given: str) -> str:
         text = op("StringNormalizer", text, case_change_action="LOWER", locale="C")  # the one locale all machines have
     text = op("Slice", op("StringSplit", text, n_outputs=2, maxsplit=0), [0], [-1], [0])  # trims the spaces
     known = column.levels if column.cased else (spelling for level in column.levels for spelling in _spellings(level))
-    gaps = (spelling for word in column.gap_words for spelling in _cases(word))
+    gaps = (spelling for word in column.text_gaps for spelling in _cases(word))
     spellings = sorted({"", *known, *gaps, *column.unpadded})
     indices = np.nan_to_num([column.code(spelling) + FIRST_CATEGORY for spelling in spellings], nan=MISSING)
     return mapped(graph, text, np.array(spellings, dtype=object), indices.astype(np.int64), UNSEEN)

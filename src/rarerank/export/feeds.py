@@ -3,25 +3,31 @@
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from rarerank.data.cells import SECONDS_A_DAY
-from rarerank.data.frames import as_table, columns_of
+from rarerank.data.frames import as_table, columns_of, is_sparse
+from rarerank.data.places import FramePlace
 from rarerank.errors import RareRankError
+from rarerank.export.columns import LONG_GAP
 from rarerank.model.model import Model
 
 
 def onnx_inputs(model: Any, table: Any) -> dict[str, np.ndarray]:
     """What `InferenceSession.run` takes, from any table that `model`, a `RareClassifier` or a `Model`, can read."""
     schema, table = as_model(model).schema, as_table(table)
-    all_cells = columns_of(table, schema.positions(table))
+    matrix = schema.read(table)
+    matrix, all_cells = matrix.toarray() if is_sparse(matrix) else matrix, columns_of(table, schema.positions(table))
     inputs = {}
     for position, cells in zip(schema.needed, all_cells, strict=True):
         column = schema.columns[position]
         if column.kind == "text":
             values, codes = column.distinct(cells)
             inputs[column.name] = np.array([column.level(value) or "" for value in values], dtype=object)[codes]
+        elif column.origin:
+            inputs[column.name] = column.typed(cells, FramePlace()).cast(pl.Int64).fill_null(LONG_GAP).to_numpy()
         else:
-            inputs[column.name] = column.read(cells).astype(np.float64) * (
+            inputs[column.name] = matrix[:, position].astype(np.float64) * (
                 SECONDS_A_DAY if column.kind == "date" else 1
             )
     return {name: values[:, None] for name, values in inputs.items()}

@@ -7,7 +7,8 @@ import numpy as np
 import polars as pl
 
 from rarerank.data.cells import SECONDS_A_DAY
-from rarerank.data.schema import Column
+from rarerank.data.column import UNREAD_KINDS, Column
+from rarerank.export.columns import LONG_GAP
 from rarerank.export.scorers import CONVERTERS
 from rarerank.model.model import Model
 
@@ -30,13 +31,26 @@ def probe_rows(model: Model) -> tuple[pl.DataFrame, dict[str, np.ndarray]]:
             days = np.array(landmarks[position]).clip(-100_000, 100_000)
             given = np.round(_numbers(days * SECONDS_A_DAY, n_rows, rng))
             given += rng.integers(-400 * SECONDS_A_DAY, 400 * SECONDS_A_DAY, n_rows) * (rng.random(n_rows) < 0.5)
-            table[column.name] = pl.Series(given * 1e6, nan_to_null=True).cast(pl.Int64).cast(pl.Datetime("us"))
+            table[column.name] = pl.Series(given * 1e6, nan_to_null=True).cast(pl.Int64).cast(pl.Datetime("us", "UTC"))
+        elif column.origin:
+            offsets = pl.Series(_numbers(np.array(landmarks[position]), n_rows, rng), nan_to_null=True)
+            table[column.name] = offsets.round().cast(pl.Int64, strict=False) + column.origin
+            given = table[column.name].fill_null(LONG_GAP).to_numpy()
         else:
             given = _numbers(np.array(landmarks[position]), n_rows, rng)
             table[column.name] = pl.Series(given)
-        if column.kind != "identifier":
+        if column.kind not in UNREAD_KINDS:
             inputs[column.name] = given[:, None]
-    return pl.DataFrame(table), inputs
+    return pl.DataFrame(_with_lists(table, columns)), inputs
+
+
+def _with_lists(table: dict[str, pl.Series], columns: tuple[Column, ...]) -> dict[str, Any]:
+    """The elements of each column of lists, put together again."""
+    elements = defaultdict(list)
+    for column in columns:
+        elements[column.source].append(table[column.name])
+    is_list = {column.source for column in columns if column.length}
+    return {name: np.column_stack(cells) if name in is_list else cells[0] for name, cells in elements.items()}
 
 
 def _landmarks(model: Model) -> dict[int, list[float]]:

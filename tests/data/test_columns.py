@@ -1,21 +1,58 @@
-import dataclasses
-import json
+"""Kinds and spellings, from files and from frames of the same strings."""
+
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 
+import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from rarerank.data.dates import parse_dates
+from rarerank.data.files.reading import Reading
 from rarerank.data.files.table import open_table
-from rarerank.data.formats import ColumnFormat
-from rarerank.data.inference import Hints, infer_formats, match_formats
+from rarerank.data.inference import SAMPLE_ROWS
 from rarerank.data.label_column import LabelColumn, find_labels, match_label
 from rarerank.data.parsing import parse_numbers
+from rarerank.data.schema import Schema
+from rarerank.data.sources.files import TypedFile
 from rarerank.errors import RareRankError, RareRankWarning
 
 AMOUNTS = [f"{index}.5" for index in range(40)]
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(text):
+        (tmp_path / "table.csv").write_text(text)
+        return tmp_path / "table.csv"
+
+    return save
+
+
+@pytest.fixture
+def read_column(saved):
+    """The typed values of one column of cells; with `trained_on`, as read by a model of those other cells."""
+
+    def table(cells, separator):
+        rows = [f'{index}{separator}"{cell}"' for index, cell in enumerate(cells)]
+        return open_table(saved("\n".join([f"n{separator}x", *rows])), separator=separator)
+
+    def read(cells, trained_on=None, separator=",", text=(), **options):
+        file = TypedFile.to_learn(table(trained_on or cells, separator), ["x"], Reading(**options), text)
+        if trained_on:
+            file = TypedFile.matched(table(cells, separator), file.columns, Reading())
+        values = file.whole()["x"]
+        return (values.dt.replace_time_zone(None) if values.dtype == pl.Datetime else values).to_list()
+
+    return read
+
+
+def read_frame(cells, trained_on=None, library=pd.DataFrame):
+    schema = Schema.learn(library({"x": trained_on or cells}))
+    return schema.typed(library({"x": cells}))["x"].to_list()
 
 
 @pytest.mark.parametrize(
@@ -34,7 +71,7 @@ AMOUNTS = [f"{index}.5" for index in range(40)]
     ],
 )
 def test_numbers_as_people_write_them(read_column, cells):
-    assert read_column(cells) == [1234.5, -2, None]
+    assert read_column(cells) == read_frame(cells) == [1234.5, -2, None]
 
 
 @given(st.lists(st.integers(-(10**12), 10**12), min_size=1), st.sampled_from([",.", ".,", " ,", "'."]))
@@ -50,7 +87,7 @@ def test_a_stray_word_is_refused_with_its_place_and_the_fixes(read_column, stray
         with pytest.raises(RareRankError, match=f"'x', row 41 .*'{stray}' is not a number.*--missing.*--text"):
             read_column(cells, trained_on)
     assert read_column(cells, missing=[stray])[-2:] == [39.5, None]
-    assert read_column(cells, text=["X"]) == cells
+    assert read_column(cells, text=["x"]) == cells
 
 
 @pytest.mark.parametrize(
@@ -62,10 +99,12 @@ def test_a_stray_word_is_refused_with_its_place_and_the_fixes(read_column, stray
         ["12345678901234567890", "12345678901234567891"],
         ["1.2.10", "1.3.11"],
         ["None", "Some"],
+        ["017xx", "123xx"],
+        ["175xx", "123xx"],
     ],
 )
 def test_codes_and_levels_are_text(read_column, cells):
-    assert read_column(cells) == cells
+    assert read_column(cells) == read_frame(cells) == cells
 
 
 @pytest.mark.parametrize(
@@ -103,14 +142,101 @@ def test_doubtful_dates_are_refused_by_their_cause(read_column):
 
 def test_a_marker_of_gaps_stands_for_its_value_in_any_file(saved, tmp_path):
     trained = open_table(saved("x,day\n-999,1900-01-01\n5,2024-01-31\n"))
-    formats = infer_formats(trained, hints=Hints(missing=["-999", "1900-01-01"]))
+    columns = TypedFile.to_learn(trained, trained.columns, Reading(missing=["-999", "1900-01-01"])).columns
     pl.DataFrame({"x": [-999, 5], "day": [date(1900, 1, 1), date(2024, 1, 31)]}).write_parquet(tmp_path / "a.parquet")
     for path in saved("x;day\n-999,00;1.1.1900\n5,00;31.1.2024\n"), tmp_path / "a.parquet":
-        table = open_table(path)
-        assert next(table.typed_parts(match_formats(table, formats))).rows() == [
-            (None, None),
-            (5, datetime(2024, 1, 31)),
-        ]
+        rows = TypedFile.matched(open_table(path), columns, Reading()).whole().rows()
+        assert rows == [(None, None), (5, datetime(2024, 1, 31))]
+
+
+@pytest.mark.parametrize("cell", ["2023-10", "10/2023", "Oct 2023", "2023Q4", "2023-Q4", "01OCT2023", "2023-Oct-01"])
+def test_months_and_quarters_are_their_first_day(read_column, cell):
+    assert read_column([cell]) == read_frame([cell]) == [datetime(2023, 10, 1)]
+
+
+@given(
+    st.lists(st.datetimes(datetime(1971, 1, 1), datetime(2049, 1, 1)), min_size=1, max_size=5),
+    st.sampled_from(["%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d/%m/%y", "%d %B %Y", "%b %d, %Y", "%d%b%Y", "%a %d-%b-%y"]),
+    st.sampled_from(["", " %H:%M", "T%H:%M:%S", " %H:%M:%S.%f", " %I:%M:%S %p"]),
+)
+def test_dates_round_trip(moments, day, time):
+    cells = [moment.strftime(day + time) for moment in moments]
+    expected = [datetime.strptime(cell, day + time) for cell in cells]
+    assert parse_dates(pl.Series(cells), "day-first").moments.to_list() == expected
+
+
+@pytest.mark.parametrize("cells", [["3 Okt 2023", "4 Dez 2023"], ["2023-12-10 08:00 EST"], ["Dec-23", "Jan-24"]])
+def test_what_looks_like_dates_never_silently_becomes_categories(read_column, cells):
+    for read in (read_column, read_frame):
+        with pytest.warns(RareRankWarning, match="'x' looks like dates"):
+            assert read(cells) == cells
+
+
+@pytest.mark.parametrize(
+    ("usual", "odd", "doubt"),
+    [("3/15/2024", "05.03.2024", "unlike the other dates"), ("25/03/95", "25/03/55", "either century")],
+)
+@pytest.mark.parametrize("n_rows", [60, SAMPLE_ROWS + 10])
+def test_a_doubtful_date_is_refused_wherever_it_lies(read_column, usual, odd, doubt, n_rows):
+    for read in (read_column, read_frame):
+        with pytest.raises(RareRankError, match=f"row {n_rows + 1} .*{doubt}"):
+            read([usual] * n_rows + [odd])
+
+
+def test_a_late_date_settles_the_order(read_column):
+    cells = ["01/02/2024"] * (SAMPLE_ROWS + 10) + ["13/02/2024"]
+    assert read_column(cells)[0] == read_frame(cells)[0] == datetime(2024, 2, 1)
+
+
+def test_times_with_and_without_a_zone_are_not_mixed(read_column):
+    local, naive, utc = "2024-01-31 10:00-05:00", "2024-01-31 10:00", "2024-01-31 10:00Z"
+    typed = [pd.Timestamp(cell) for cell in (local, naive)]
+    for new, old in [(naive, local), (local, naive), typed, typed[::-1], (typed[1], local)]:
+        schema = Schema.learn(pd.DataFrame({"x": [old]}))
+        for n_rows in (1, 20):
+            with pytest.raises(RareRankError, match=r"row 1 .*time zone"):
+                schema.read(pd.DataFrame({"x": [new] * n_rows}))
+    with pytest.raises(RareRankError, match="time zone"):
+        read_column([naive], trained_on=[local])
+    assert read_column([utc], trained_on=[naive]) == read_column([naive], trained_on=[utc])
+
+
+def test_a_frame_of_strings_follows_the_spelling_of_training():
+    assert read_frame(["91.234"], trained_on=["1.284,02"]) == [91234]
+    assert read_frame(["01/02/2024"], trained_on=["13/02/2024"]) == [datetime(2024, 2, 1)]
+    assert read_frame(["true", "FALSE"], trained_on=[1, 0]) == [True, False]
+
+
+def test_digits_stored_as_text_are_codes_unless_nothing_has_typed_the_table():
+    def kinds(**columns):
+        return [column.kind for column in Schema.learn(pd.DataFrame(columns)).columns]
+
+    assert kinds(shop=["12", "7"], amount=[1.5, 2.5]) == ["text", "number"]
+    assert kinds(age=["12", "7"], amount=["1.5", "2.5"]) == ["number", "number"]
+    assert kinds(age=["12"] * (SAMPLE_ROWS + 10) + ["?"]) == ["number"]
+    assert kinds(price=pd.Categorical(["1.5", "2.5"])) == ["text"]
+
+
+@pytest.mark.parametrize("library", [pd.DataFrame, pl.DataFrame, lambda columns: np.array(columns["x"])[:, None]])
+def test_long_whole_numbers_keep_their_differences_or_their_identity(library):
+    close = library({"x": [4 * 10**18 + step for step in range(30)]})
+    assert Schema.learn(close).read(close)[:, 0].tolist() == list(range(30))
+    assert Schema.learn(close).read(close[7:8]) == 7
+    cards = library({"x": [4 * 10**18, 4 * 10**18 + 1, 5 * 10**18] * 10})
+    assert Schema.learn(cards).read(cards)[:3, 0].tolist() == [0, 1, 2]
+    assert Schema.learn(cards).read(cards[1:2]) == 1
+
+
+@pytest.mark.parametrize("library", [pd.DataFrame, pl.DataFrame])
+def test_lists_of_numbers_are_columns(library):
+    table = library({"v": [[1.0, 2.0], None, [3.0, 4.0]], "n": [5, 6, 7]})
+    schema = Schema.learn(table)
+    assert schema.names == ["v[0]", "v[1]", "n"]
+    np.testing.assert_array_equal(schema.read(table), [[1, 2, 5], [np.nan, np.nan, 6], [3, 4, 7]])
+    np.testing.assert_array_equal(schema.read({"n": 1, "v": "[8, 9]"}), [[8, 9, 1]])
+    np.testing.assert_array_equal(schema.read({"n": 1, "v": None}), [[np.nan, np.nan, 1]])
+    with pytest.raises(RareRankError, match=r"'v', row 2 .*not a list of 2"):
+        schema.read(library({"v": [[1.0, 2.0], [3.0]], "n": [5, 6]}))
 
 
 def test_what_settles_ambiguity(read_column):
@@ -145,6 +271,16 @@ def test_the_kind_and_unit_of_training_bind(read_column):
         "January 31, 2024, 15:04",
         "2024-01-31T15:04:00Z",
         "2024-01-31 10:34:00-04:30",
+        "2024-01-31 15:04:00 GMT",
+        "2024-01-31 16:04:00+01",
+        "31JAN2024:15:04:00",
+        "31-JAN-24 03.04.00.000000 PM",
+        "Wed, 31 Jan 2024 15:04:00 +0000",
+        "Wed Jan 31 15:04:00 UTC 2024",
+        "31/Jan/2024:08:04:00 -0700",
+        "January 31st, 2024 3:04 pm",
+        "20240131T150400Z",
+        "2024年1月31日 15:04",
     ],
 )
 def test_dates_as_people_write_them(read_column, cell):
@@ -164,21 +300,15 @@ def test_stored_types(tmp_path):
     )
     frame.write_parquet(tmp_path / "a.parquet")
     table = open_table(tmp_path / "a.parquet")
-    typed = next(table.typed_parts(infer_formats(table, frame.columns[:-1]), find_labels(table, "label")))
-    assert typed.row(0) == (datetime(2024, 1, 1), 60, 1.5, "a", None, "Yes")
-
-
-def test_a_format_survives_json_and_checks_itself():
-    format = ColumnFormat("number", ",", "€", missing=("-999",))
-    assert ColumnFormat(**json.loads(json.dumps(dataclasses.asdict(format)))) == format
-    with pytest.raises(RareRankError, match="kind"):
-        ColumnFormat("script")
+    typed = TypedFile.to_learn(table, frame.columns, Reading()).whole()
+    assert typed.row(0) == (datetime(2024, 1, 1, tzinfo=UTC), 60, 1.5, "a", pytest.approx(np.nan, nan_ok=True), "Yes")
 
 
 def labels(saved, cells, classes=None, as_written=False):
     table = open_table(saved("n;y\n" + "\n".join(f"0;{cell}" for cell in cells)))
-    label = LabelColumn("Y", classes) if classes else find_labels(table, "Y", as_written=as_written)
-    return next(table.typed_parts({}, label)).to_series().to_list()
+    part, place = next(table.placed_parts())
+    label = LabelColumn("y", classes) if classes else find_labels([part["y"]], "y", as_written=as_written)[0]
+    return label.read(part["y"], place).to_list()
 
 
 @pytest.mark.parametrize(
