@@ -20,6 +20,7 @@ def test_input_lines_come_back_unchanged_with_the_librarys_answers(rarerank, mod
         assert written.startswith(line + ",")
     scored, library = outcome.table, load(model)
     assert scored.columns[5:] == ["probability", "flagged", "rank"] and "Warning" not in outcome.err
+    assert "that of the label 'fraud'" in outcome.err
     np.testing.assert_allclose(scored["probability"], library.predict_proba(new)[:, 0], rtol=1e-12)
     assert scored["flagged"].to_list() == list(library.predict(new) == "fraud")
     assert scored["rank"].to_list() == scored["probability"].rank("ordinal", descending=True).to_list()

@@ -9,9 +9,9 @@ from rarerank.errors import RareRankError
 
 
 def export_file(model_path: str, output: str, goal: str | None) -> None:
+    check_outputs([output], [model_path])
     if Path(output).suffix.lower() not in ("", ".onnx"):
         raise RareRankError(f"export writes only ONNX, so it cannot write {output}. End the name in .onnx.")
-    check_outputs([output], [model_path])
     model = open_model(model_path, goal)
     with progress() as stage:
         stage("Building the graph and checking it against the model")
@@ -19,3 +19,5 @@ def export_file(model_path: str, output: str, goal: str | None) -> None:
 
         export_onnx(model, output)
     say(f"Wrote the graph to {output}")
+    if model.history is not None:
+        say("The graph takes the history's columns as inputs too. RareClassifier.widen gives them.")

@@ -10,6 +10,8 @@ import numpy as np
 import polars as pl
 
 from rarerank.cli import answers
+from rarerank.cli.commands.history import Log
+from rarerank.cli.history import with_history
 from rarerank.cli.paths import check_outputs
 from rarerank.cli.ranking import Ranks, ScoreSpool, best_rows
 from rarerank.cli.reading import open_model
@@ -21,7 +23,7 @@ from rarerank.data.files.place import Place
 from rarerank.data.files.reading import Reading
 from rarerank.data.files.writing import CSV_SUFFIXES, as_csv, output_separator, output_suffix, write_lines, write_table
 from rarerank.data.sources.files import dialect_of
-from rarerank.errors import RareRankError, listing, warn
+from rarerank.errors import RareRankError, warn
 from rarerank.metrics.drift import Tally, find_drift
 from rarerank.model.model import Model
 from rarerank.runtime.threads import ahead, row_chunks, thread_count
@@ -37,6 +39,8 @@ class Request:
     top: int | None
     per: str | None
     reasons: bool
+    past: str | None
+    related: list[str] | None
     jobs: int
     on_workers: bool
 
@@ -46,13 +50,14 @@ def predict_file(model_path: str, path: str, reading: Reading, output: str | Non
     if request.per is not None and request.top is None:
         raise RareRankError("--per says where --top counts its rows, so give both, as in --top 20 --per day.")
     output = None if output in ("-", "/dev/stdout") else output  # or a file behind it would be replaced
-    check_outputs([output], [model_path, path], are_tables=True)
+    check_outputs([output], [model_path, path, request.past, *Log(related=request.related).files], are_tables=True)
     suffix = output_suffix(output)
     model = open_model(model_path, request.goal)
     if request.top is not None and model.decision.n_heads > 1:
         raise RareRankError("--top needs one ranking, and this model has one for each class. Fit with --positive.")
     with progress() as stage, ScoreSpool(model.decision.width) as spool:
-        source = ModelInput.open(model, path, reading)
+        given = with_history(model, path, reading, request.past, request.related, shown=request.reasons)
+        source = ModelInput.open(model, given, reading)
         queues = None if request.per is None else source.queues(request.per)
         tally, is_verbatim = source.score(spool, request.jobs, request.on_workers, stage)
         for drift in find_drift(model, tally):
@@ -166,7 +171,7 @@ def _without_controls(part: pl.DataFrame) -> pl.DataFrame:
 def _outcome(model: Model, tally: Tally, n_written: int, output: str | None) -> str:
     some = f"the best {n_written:,} of " if n_written < tally.n_rows else ""
     written = f"Wrote {some}{tally.n_rows:,} rows to {output or 'standard output'}"
-    if not model.labels.is_binary or not model.decision.decides or not tally.n_rows:
+    if (positive := model.labels.positive) is None or not model.decision.decides or not tally.n_rows:
         return written
     flagged = f"{tally.decisions[1]:,} flagged, {tally.decisions[1] / tally.n_rows:.1%}"
-    return f"{written} ({flagged}). The probability is that of the label {listing(model.labels.answers[1:])}."
+    return f"{written} ({flagged}). The probability is that of the label {model.labels.classes[positive]!r}."

@@ -9,7 +9,7 @@ import polars as pl
 from rarerank.cli.ranking import ScoreSpool
 from rarerank.data.files.formulas import has_formulas
 from rarerank.data.files.reading import Reading
-from rarerank.data.files.table import Table
+from rarerank.data.files.table import Given, Table
 from rarerank.data.sources.files import TypedFile
 from rarerank.decision.queue import PERIODS, Per
 from rarerank.metrics.drift import Tally, score_and_tally
@@ -25,7 +25,7 @@ class ModelInput:
     file: TypedFile
 
     @classmethod
-    def open(cls, model: Model, path: str, reading: Reading) -> "ModelInput":
+    def open(cls, model: Model, path: Given, reading: Reading) -> "ModelInput":
         return cls(model, TypedFile.for_model(path, reading, model.schema, model.reading))
 
     @property

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from rarerank.cli import options as shared
+from rarerank.cli.commands.history import PastFile, RelatedFiles
 from rarerank.cli.options import option, with_reading
 from rarerank.data.files.reading import Reading
 
@@ -25,6 +26,8 @@ def predict(
         option("Take the --top rows of each day, week or month, or of each value of a column.", "PERIOD|COLUMN"),
     ] = None,
     reasons: Annotated[bool, option("Add each column's share of the score.", None, "--reasons")] = False,
+    past: PastFile = None,
+    related: RelatedFiles = None,
     jobs: shared.Jobs = -1,
     scheduler: shared.Scheduler = None,
 ) -> None:
@@ -32,4 +35,6 @@ def predict(
     from rarerank.cli.predict import Request, predict_file
 
     with shared.cluster(scheduler):
-        predict_file(model, file, reading, output, Request(goal, top, per, reasons, jobs, scheduler is not None))
+        predict_file(
+            model, file, reading, output, Request(goal, top, per, reasons, past, related, jobs, scheduler is not None)
+        )

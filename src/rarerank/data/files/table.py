@@ -136,17 +136,22 @@ class Table:
             yield raw, pl.DataFrame(typed), place
 
 
-def open_table(path: str | PathLike[str], reading: Reading | None = None, **options: Any) -> Table:
+Given = str | PathLike[str] | Table  # a table that is open already stays as it is
+
+
+def open_table(path: Given, reading: Reading | None = None, **options: Any) -> Table:
     """Open a file, a folder or "-" (standard input). `options` are fields of `reading`."""
-    return _open(*_located(path), replace(reading or Reading(), **options))
+    return path if isinstance(path, Table) else _open(*_located(path), replace(reading or Reading(), **options))
 
 
-def open_like(path: str | PathLike[str], reading: Reading, remembered: Reading, columns: Sequence[str]) -> Table:
+def open_like(path: Given, reading: Reading, remembered: Reading, columns: Sequence[str]) -> Table:
     """Open a table for a model that needs `columns`, and whose training file was read as `remembered`.
 
     Today's file may be cleaner than that one, and skipping its rows would lose data. So the remembered options
     serve only a file that cannot be read without them.
     """
+    if isinstance(path, Table):
+        return path
     root, name = _located(path)
     layout = ("encoding", "separator", "sheet", "header_row", "skip_rows", "skip_footer")
     unsaid = {key: getattr(remembered, key) for key in layout if getattr(reading, key) == getattr(Reading(), key)}
