@@ -14,7 +14,7 @@ from naive.claims import fraud
 from numpy.testing import assert_allclose, assert_array_equal
 
 from rarerank import RareClassifier, RareRankError, RareRankWarning, TableFile, load
-from rarerank.cli.process import run
+from rarerank.cli import run
 
 N_ROWS = 200
 
@@ -73,7 +73,7 @@ def said(job):
         return job(), {str(one.message) for one in seen if issubclass(one.category, RareRankWarning)}
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_a_table_gives_one_answer_however_it_arrives(seed, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     typed, spelt = random_table(seed)

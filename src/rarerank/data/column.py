@@ -88,7 +88,7 @@ class Column:
             if self.kind == "words":
                 return text_hashes(typed)
             if self.kind == "number":
-                typed = typed.cast(pl.Int128) - self.origin if self.origin else typed
+                typed = typed.cast(pl.Int128) - pl.Series([self.origin], dtype=pl.Int128) if self.origin else typed
                 typed = typed if self.length else typed.cast(pl.Float64)
             array = typed.to_numpy()
         array = array_as_days(array) if self.kind == "date" else array
@@ -128,8 +128,8 @@ class Column:
     def _numbers(self, cells: pl.Series, place: Place) -> pl.Series:
         if cells.dtype in (pl.Duration, pl.Time):
             return cells.cast(pl.Duration("us")).dt.total_microseconds() / 1e6
-        if self.origin and cells.dtype.is_numeric():
-            return cells.cast(pl.Int128, strict=False)
+        if self.origin:
+            return self._long_numbers(cells, place)
         if cells.dtype == pl.Boolean or (cells.dtype.is_integer() and cells.dtype != pl.Int128):
             return cells
         if cells.dtype.is_numeric():
@@ -142,11 +142,13 @@ class Column:
         numbers = parse_numbers(text, self.decimal, self.unit)
         expected = self.unit if self.unit == BOOLEAN else f"a number in {self.unit}" if self.unit else "a number"
         self._refuse(numbers.is_null(), text, place, f"is not {expected}", "--decimal")
-        return (
-            text.cast(pl.Int128, strict=False).fill_null(numbers.cast(pl.Int128, strict=False))
-            if self.origin
-            else numbers
-        )
+        return numbers
+
+    def _long_numbers(self, cells: pl.Series, place: Place) -> pl.Series:
+        text = self.spelt(cells)
+        numbers = (cells if cells.dtype.is_numeric() else text.str.strip_suffix(".0")).cast(pl.Int64, strict=False)
+        self._refuse(numbers.is_null(), text, place, "is not a whole number with all its digits, as in training")
+        return numbers
 
     def _dates(self, cells: pl.Series, place: Place) -> pl.Series:
         if cells.dtype in (pl.Date, pl.Datetime):

@@ -144,6 +144,8 @@ def dialect_of(table: Table, reading: Reading) -> tuple[str, str]:
     """The separator and the decimal mark for CSV that is to look like `table`."""
     if table.source.separator is None:
         return ",", "."
+    if table.source.separator == ",":
+        return ",", reading.decimal or "."
     return table.source.separator, reading.decimal or common_decimal(next(table.placed_parts())[0].head(1000))
 
 
