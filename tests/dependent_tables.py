@@ -109,7 +109,7 @@ def independent(rng, n_rows):
         rng.choice([0, 1.5]) * (X["age"] >= 65),
         rng.choice([0, 0.04]) * X["age"],
         rng.choice([0, 2]) * (X["applied"].dt.hour < 4),
-        rng.choice([0, 1]) * (X["applied"].dt.weekday > 4),
+        rng.choice([0, 1]) * (X["applied"].dt.day_of_week > 4),
         rng.choice([0, 0.08]) * X["weight"],
     ]
     log_odds = np.sum(effects, axis=0)

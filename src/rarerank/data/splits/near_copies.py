@@ -17,6 +17,7 @@ _LEAST_CASES = 10
 _MOST_STEPS = 5
 _LEAST_LIFT = 1.5  # times as often as any two rare rows agree on a column
 _ALWAYS = 0.98
+_MATCHED_ROWS = 20
 _PROBES = 100
 _NEIGHBOURS = 64
 _ROUNDS = 3
@@ -49,8 +50,9 @@ def _best_key(sample: Sample) -> tuple[int, ...]:
     ordered = np.sort(rare, axis=0)
     recurring = np.flatnonzero((ordered[1:] == ordered[:-1]).mean(axis=0) >= SETTINGS.least_repeated / 2)
     promise: dict[tuple[int, ...], float] = {}
-    for start in recurring[np.argsort(chance[recurring], kind="stable")][: SETTINGS.key_starts]:
-        promise |= _grow_key(rare, chance, int(start))
+    finest = recurring[np.argsort(chance[recurring], kind="stable")][: SETTINGS.key_starts].tolist()
+    for start in [*([column] for column in finest), _shared_with_best_match(rare, chance)]:
+        promise |= _grow_key(rare, chance, start) if start else {}
     likely = sorted(promise, key=lambda key: -promise[key])[: SETTINGS.tested_keys]
     found = {key: _likeness_on(sample, columns[sorted(key, key=lambda at: chance[at])]) for key in likely}
     found = {key: alike for key, alike in found.items() if alike.exceeds(_least_likeness(sample, columns[list(key)]))}
@@ -61,17 +63,27 @@ def _best_key(sample: Sample) -> tuple[int, ...]:
     return tuple(columns[list(min((key for key in found if found[key].correlation > 0.8 * best), key=len))].tolist())
 
 
+def _shared_with_best_match(rare: np.ndarray, chance: np.ndarray) -> list[int]:
+    """The columns on which a row nearly always agrees with its likest other, where no one column is fine enough."""
+    shared = []
+    for probe in range(0, len(rare), len(rare) // _MATCHED_ROWS + 1):
+        equal = rare == rare[probe]
+        equal[probe] = False
+        shared.append(equal[np.argmax(equal @ -np.log(chance))])
+    return np.flatnonzero(np.mean(shared, axis=0) >= 0.85).tolist()
+
+
 def _least_likeness(sample: Sample, key: np.ndarray) -> float:
     """Rows that share only categories, as a team's do, are alike for a real reason unless labels hardly differ."""
     return SETTINGS.copied_likeness if sample.schema.is_text[key].all() else SETTINGS.strong_likeness
 
 
-def _grow_key(rare: np.ndarray, chance: np.ndarray, start: int) -> dict[tuple[int, ...], float]:
+def _grow_key(rare: np.ndarray, chance: np.ndarray, key: list[int]) -> dict[tuple[int, ...], float]:
     """Add, step by step, a column on which rows that agree so far agree far more often than chance has them do.
 
     Each key comes with how much of its rare rows' agreement is beyond chance, as a guide to which to test first.
     """
-    key, found = [start], {}
+    found = {}
     for _ in range(_MOST_STEPS):
         hashes = row_hashes(rare, np.array(key))
         order = np.argsort(hashes, kind="stable")

@@ -9,6 +9,8 @@ _NEIGHBOURS = 48
 _PROBES = 40
 _GLANCE = 400
 _ROUNDS = 8
+_NEXT_NEIGHBOURS = 5
+_HUGGING = 0.05  # of the distance to the last of those
 _CHANCE = 5e-6  # that two unrelated neighbours pass for opposite ones
 _WIDEST_ANGLE = 0.02  # radians: enough for rows that were rounded afterwards
 
@@ -64,4 +66,14 @@ def _originals(points: np.ndarray) -> np.ndarray:
         rows = np.concatenate([some[~lies_between(points[some], np.arange(len(some)))] for some in sets])
         if len(rows) > 0.98 * before or len(rows) < 3:
             break
-    return rows
+    return np.concatenate([some[~_hugs_another(points[some])] for some in neighbourhoods(points, rows, rng)])
+
+
+def _hugs_another(points: np.ndarray) -> np.ndarray:
+    """Rounding hides the direction of a row made very near a real one. Of such a pair, the later is marked."""
+    if len(points) <= _NEXT_NEIGHBOURS:
+        return np.zeros(len(points), dtype=bool)
+    rows = np.arange(len(points))
+    neighbours = nearest(points, rows, _NEXT_NEIGHBOURS)[:, [0, -1]]
+    first, last = ((points[neighbours] - points[:, None]) ** 2).sum(axis=2).T
+    return (first < _HUGGING**2 * last) & (neighbours[:, 0] < rows)
