@@ -9,14 +9,20 @@ from rarerank.runtime.jit import kernel
 
 Reading = Literal["category", "words", "both"]
 
-_SAMPLED_ROWS = 2000
-_SAMPLED_CHARACTERS = 300
-_FEWEST_VALUES = 20  # With fewer distinct values, a category already tells all that their words could.
-_LEAST_WORDY = 0.25  # The share of distinct values that must hold several words.
-_LEAST_SHARED = 0.1  # The share of distinct values that must have a word in common with another.
+_SAMPLED_VALUES = 1000
+_SAMPLED_CHARACTERS = 120
+_FEWEST_VALUES = 20  # With fewer distinct values, nothing can be told about them.
+_FEWEST_CATEGORIES = 60  # Fewer categories than this share too few words to learn from.
+_SCARCE_ROWS = 10  # A category with fewer rows has no rate of its own, and may borrow one through its words.
+_LEAST_SCARCE = 0.03  # The share of rows in such categories at which that is worth the time.
 _LEAST_REPEATED = 0.5  # The share of rows whose value recurs, at which the values are categories too.
-# A letter of a script without spaces counts as a word. Letters that touch a digit are part of a code.
-_WORD = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Extended_Pictographic}]|[\w&&[^_]]+"
+_LONGEST_CATEGORY = 80  # In bytes, on average. Longer texts that recur are copies, and no model should store them.
+_LEAST_WORDY = 0.25  # The share of distinct values that must be made of words, and share one with another value.
+_TEMPLATE = 0.9  # A word in more of the values than this is a fixed part of a code, as in "INV-2024-17".
+_STEM = 4  # Words that start or end with the same so many letters are related. Random letters almost never do.
+# A letter of a script without spaces counts as a word, and so does an emoji.
+_SIGN = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Extended_Pictographic}"
+_WORD = rf"[{_SIGN}]|[\w--[_{_SIGN}]]+"
 
 
 class Utf8(NamedTuple):
@@ -36,32 +42,36 @@ def as_utf8(texts: pl.Series) -> Utf8:
 def text_reading(texts: pl.Series, forced: bool = False) -> Reading:
     """How to read a column of strings that are neither numbers nor dates. With `forced`, its words are always read.
 
-    >>> text_reading(pl.Series([f"pump {n} is leaking" for n in range(99)]))
-    'words'
-    >>> text_reading(pl.Series([f"pump {n} is leaking" for n in range(99)] * 5))
-    'both'
-    >>> text_reading(pl.Series([f"INV-2024-{n}" for n in range(99)]))
+    >>> notes = [f"{part} {fault} on day {n}" for n in range(20) for part in ("pump", "fan") for fault in ("hot", "off")]
+    >>> text_reading(pl.Series(notes)), text_reading(pl.Series(notes * 5)), text_reading(pl.Series(notes * 50))
+    ('words', 'both', 'category')
+    >>> text_reading(pl.Series([f"INV-NORTH-{n}" for n in range(99)]))
     'category'
     """
-    texts = texts.drop_nulls()
-    texts = texts.filter(texts != "")
-    if not forced and not _has_words(texts):
-        return "category"
-    return "both" if len(texts) and texts.hash().is_duplicated().sum() >= _LEAST_REPEATED * len(texts) else "words"
+    tally = texts.filter(texts != "").alias("value").value_counts()
+    values, counts = tally["value"], tally["count"].to_numpy()
+    recurs = counts[counts > 1].sum() >= _LEAST_REPEATED * max(counts.sum(), 1)
+    is_short = values.str.len_bytes().sum() <= _LONGEST_CATEGORY * len(values)
+    if not (recurs and is_short):
+        return "words" if forced or _are_words(values) else "category"
+    is_messy = len(values) >= _FEWEST_CATEGORIES and counts[counts < _SCARCE_ROWS].sum() >= _LEAST_SCARCE * counts.sum()
+    return "both" if forced or (is_messy and _are_words(values)) else "category"
 
 
-def _has_words(texts: pl.Series) -> bool:
-    distinct = texts.unique()
-    if len(distinct) < _FEWEST_VALUES:
+def _are_words(values: pl.Series) -> bool:
+    """Whether many of these distinct values share a stem with another, and are more than a code with a prefix."""
+    if len(values) < _FEWEST_VALUES:
         return False
     # Choosing by hash makes the answer independent of the order of the rows.
-    sample = distinct.gather(distinct.hash().arg_sort().head(_SAMPLED_ROWS)).str.head(_SAMPLED_CHARACTERS)
+    sample = values.gather(np.argsort(values.hash().to_numpy())[:_SAMPLED_VALUES]).str.head(_SAMPLED_CHARACTERS)
+    word = pl.col("word")
     words = pl.DataFrame({"word": sample.str.to_lowercase().str.extract_all(_WORD)}).with_row_index("value")
-    words = words.explode("word").filter(~pl.col("word").str.contains(r"\d")).unique()
-    wordy = words.filter(pl.len().over("value") > 1)
-    shared = wordy.filter(pl.len().over("word") > 1)
-    n_wordy, n_shared = wordy["value"].n_unique(), shared["value"].n_unique()
-    return n_wordy >= _LEAST_WORDY * len(sample) and n_shared >= _LEAST_SHARED * len(sample)
+    words = words.explode("word").drop_nulls().with_columns(is_code=word.str.contains(r"\d"))
+    words = words.with_columns(has_code=pl.col("is_code").any().over("value")).filter(~pl.col("is_code")).unique()
+    words = words.filter(pl.len().over("word") <= _TEMPLATE * len(sample))
+    is_alone = (pl.len().over("value") == 1) & (pl.col("has_code") | (word.str.len_chars() <= _STEM))
+    is_shared = word.str.head(_STEM).is_duplicated() | word.str.tail(_STEM).is_duplicated()
+    return words.filter(~is_alone & is_shared)["value"].n_unique() >= _LEAST_WORDY * len(sample)
 
 
 def text_hashes(texts: pl.Series) -> np.ndarray:

@@ -62,7 +62,10 @@ class Tokens(NamedTuple):
         return keys
 
     def gram_keys(self, tokens: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Where each token's n-grams start, and their keys. The spaces around a token count as characters."""
+        """Where each token's n-grams start, and their keys. The spaces around a token count as characters.
+
+        All digits count as 0, or the start of a serial number would tell where its row lay in a sorted file.
+        """
         begins, ends = self.begins[tokens], self.ends[tokens]
         sizes = np.arange(_SHORTEST_GRAM, _LONGEST_GRAM + 1)[:, None]
         counts = np.maximum(ends - begins + 3 - sizes, 0).sum(axis=0) * (ends - begins > 1)
@@ -148,7 +151,8 @@ def _hash_grams(
         for first in range(begin - 1, end if starts[token + 1] > done else 0):
             state = np.uint64(4) << np.uint64(40)
             for at in range(first, min(first + _LONGEST_GRAM, end + 1)):
-                state = _mixed(state, np.uint64(characters[at] if begin <= at < end else 0x20))
+                character = characters[at] if begin <= at < end else 0x20
+                state = _mixed(state, np.uint64(0x30 if 0x30 <= character <= 0x39 else character))
                 if at - first + 1 >= _SHORTEST_GRAM:
                     keys[done] = _key(state)
                     done += 1
