@@ -49,7 +49,10 @@ def measure(path: Path, name: str) -> dict[str, Any]:
     for train, test in StratifiedShuffleSplit(2, test_size=0.3, random_state=0).split(X, y):
         model, start = peer(X) if name == PEER else RareClassifier(n_jobs=1, random_state=0), time.process_time()
         scores = model.fit(X.iloc[train], y[train]).predict_proba(X.iloc[test])[:, 1]
-        spent, printed = time.process_time() - start, np.nan if name == PEER else model.assess().figures["average_precision"].value
+        spent, printed = (
+            time.process_time() - start,
+            np.nan if name == PEER else model.assess().figures["average_precision"].value,
+        )
         trials.append({"ap": average_precision_score(y[test], scores), "printed_ap": printed, "cpu_s": spent})
     return {"table": path.stem, "model": name, **pd.DataFrame(trials).mean()}
 

@@ -12,6 +12,7 @@ from rarerank.model.file import load_model
 from rarerank.model.reasons import reasons_in_words
 from rarerank.training import sampling
 
+pytestmark = pytest.mark.filterwarnings("ignore:Drift.*flagged")
 NEW, NEW_Y = notes(seed=9)
 
 
@@ -46,7 +47,9 @@ def test_the_file_holds_no_rare_word_even_as_a_hash(saved):
 def test_reasons_quote_the_words_and_credit_their_column(saved):
     model, path, new = saved
     marked = new.filter(pl.col("note").str.contains("leak")).with_columns(title=pl.lit(None, pl.String))
-    assert all(reason.startswith("note has") and 'oil leak"' in reason for reason in reasons_in_words(load_model(path), marked))
+    assert all(
+        reason.startswith("note has") and 'oil leak"' in reason for reason in reasons_in_words(load_model(path), marked)
+    )
     shares = model.explain(new).to_numpy()
     np.testing.assert_allclose(shares.sum(axis=1) + model.baseline_, model.score_samples(new), atol=1e-6)
     assert shares[:, 0].std() > 4 * shares[:, 2].std()
@@ -54,7 +57,16 @@ def test_reasons_quote_the_words_and_credit_their_column(saved):
 
 def test_odd_cells_are_scored(saved):
     model, path, new = saved
-    cells = [None, "", " \n", "👍🏽 ❤️", "漏油 утечка تسرب \0", "x" * 1_000_000, "ok " * 333_333 + "OIL LEAK", "OIL  Leak"]
+    cells = [
+        None,
+        "",
+        " \n",
+        "👍🏽 ❤️",
+        "漏油 утечка تسرب \0",
+        "x" * 1_000_000,
+        "ok " * 333_333 + "OIL LEAK",
+        "OIL  Leak",
+    ]
     odd = new[: len(cells)].with_columns(note=pl.Series(cells))
     scores = model.score_samples(odd)
     assert np.isfinite(scores).all() and scores[-1] > scores[:5].max()
@@ -71,10 +83,10 @@ def test_a_new_vocabulary_is_drift_and_the_old_is_not(saved, recwarn):
 
 def test_export_is_refused_with_the_reason(saved, tmp_path):
     pytest.importorskip("onnx")
-    from rarerank.export import to_onnx
+    from rarerank.export import export_onnx
 
     with pytest.raises(RareRankError, match="free text"):
-        to_onnx(saved[0])
+        export_onnx(saved[0], tmp_path / "m.onnx")
 
 
 def test_random_words_and_serial_numbers_in_a_sorted_file_are_no_better_than_chance():

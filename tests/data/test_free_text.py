@@ -28,7 +28,10 @@ COLUMNS = {
     "thai": (drawn(map(chr, range(0xE01, 0xE2E)), 20), "words"),
     "cyrillic": (filler(rng, ROWS, drawn("абвгдежзик", 5)[:300]), "words"),
     "emoji": (drawn(map(chr, range(0x1F600, 0x1F640)), 5), "words"),
-    "urls": ([f"https://{text.replace(' ', '/')}?id={n}" for n, text in enumerate(filler(rng, ROWS, length=2))], "words"),
+    "urls": (
+        [f"https://{text.replace(' ', '/')}?id={n}" for n, text in enumerate(filler(rng, ROWS, length=2))],
+        "words",
+    ),
     "titles": (rng.choice(filler(rng, 400, FILLER[:50], 2), ROWS).tolist(), "both"),
     "misspelt categories": ([misspelt(word + "ing") for word in rng.choice(FILLER[:30], ROWS)], "both"),
     "full categories": (rng.choice(filler(rng, 70, FILLER[:20], 2), ROWS).tolist(), "category"),

@@ -46,7 +46,23 @@ def test_numbering_survives_the_growth_of_its_table():
 
 
 def test_the_hashes_that_model_files_hold_never_change():
-    assert Bag.of([series(["Oil, é9"])]).keys.tolist() == [0, 2602767711, 2039329494, 1502909917, 229921352, 3107063293, 3914156779, 3391883165, 3658922096, 1829594725, 2327911070, 3316213288, 3846767044, 995240471, 1410072063]
+    assert Bag.of([series(["Oil, é9"])]).keys.tolist() == [
+        0,
+        2602767711,
+        2039329494,
+        1502909917,
+        229921352,
+        3107063293,
+        3914156779,
+        3391883165,
+        3658922096,
+        1829594725,
+        2327911070,
+        3316213288,
+        3846767044,
+        995240471,
+        1410072063,
+    ]
 
 
 def features_of(texts, y, folds, train):
@@ -70,7 +86,9 @@ def test_under_a_clock_no_feature_owes_anything_to_later_rows():
     (X, y), (other, other_y) = notes(600), notes(600, seed=1, signal="smoke")
     folds = make_folds(y, 5, np.random.default_rng(0), time=np.arange(600.0))
     train, cut = folds.splits[-1][0], 300
-    changed = features_of(pl.concat([X["note"][:cut], other["note"][cut:]]), np.append(y[:cut], other_y[cut:]), folds, train)
+    changed = features_of(
+        pl.concat([X["note"][:cut], other["note"][cut:]]), np.append(y[:cut], other_y[cut:]), folds, train
+    )
     before = features_of(X["note"], y, folds, train)
     np.testing.assert_allclose(changed[:, :cut], before[:, :cut], atol=1e-4)
     assert before[0, :cut].std() > 0.1

@@ -89,7 +89,7 @@ def _learn_words(texts: list[pl.Series], levels: np.ndarray, groups: Any) -> tup
     """For the second of two classes, or else for each: a ranker, and the rows' scores out of fold."""
     everyone, weights = np.arange(len(levels)), np.ones(len(levels))
     units = everyone if groups is None else np.unique(np.asarray(groups), return_inverse=True)[1]
-    folds = Folds([], np.random.default_rng(0).permutation(units.max() + 1)[units] % SETTINGS.parts)
+    folds = Folds([], np.random.default_rng(SETTINGS.seed).permutation(units.max() + 1)[units] % SETTINGS.parts)
     corpus, rankers, scores = Corpus.of(texts, levels, weights), [], []
     for level in range(int(levels.max() == 1), levels.max() + 1):
         pairs = LevelPairs.of(levels == level)

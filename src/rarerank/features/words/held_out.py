@@ -10,7 +10,7 @@ import polars as pl
 from rarerank.data.splits.folds import Folds
 from rarerank.features.words.bag import Bag
 from rarerank.features.words.ranker import TermWeights
-from rarerank.features.words.scores import in_parts, text_bytes, bag_features
+from rarerank.features.words.scores import bag_features, in_parts, text_bytes
 from rarerank.features.words.settings import SETTINGS
 from rarerank.pairs.structure import LevelPairs
 from rarerank.rankers.trees.sampling import chance_scale
@@ -35,7 +35,7 @@ class Corpus:
             evened = weights / np.bincount(levels, weights)[levels]
             size = SETTINGS.most_bytes / text_bytes(learnt).mean()
             chances = np.minimum(evened * chance_scale(evened, size), 1) if size < len(levels) else factors
-            sample = np.flatnonzero(np.random.default_rng(0).random(len(levels)) < chances)
+            sample = np.flatnonzero(np.random.default_rng(SETTINGS.seed + 1).random(len(levels)) < chances)
             factors, learnt = 1 / chances[sample], [column.gather(sample) for column in learnt]
         bag = Bag.of(learnt).without_rare_terms(SETTINGS.fewest_rows_in_a_fold)
         return cls(columns, bag, sample, factors, is_whole)

@@ -40,7 +40,7 @@ def learn(builder: Builder) -> None:
     first = builder.add(WordScores(columns, ranker, strongest, least_known, unfamiliar_rates), 1.0, training_fill)
     builder.hold_outs.append(hold_out)
     for column in columns:
-        builder.add(TextShape(column), SETTINGS.shape_favour)
+        builder.add(TextShape(column))
 
 
 def _corpus(builder: Builder, columns: tuple[int, ...]) -> Corpus:

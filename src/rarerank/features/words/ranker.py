@@ -111,7 +111,7 @@ def _hard_rows(pairs: LevelPairs, scores: np.ndarray) -> tuple[np.ndarray, np.nd
     if lowest.sum() > (size := SETTINGS.hard_rows_for_each_rare_row * max(np.count_nonzero(~lowest), 100)):
         pulls = pairs.weights[lowest] * np.exp(np.clip(scores[lowest] - np.median(scores[lowest]), -2, 20))
         chances[lowest] = np.minimum(pulls * chance_scale(pulls, size), 1)
-    kept = np.flatnonzero(np.random.default_rng(0).random(pairs.n_rows) < chances)
+    kept = np.flatnonzero(np.random.default_rng(SETTINGS.seed).random(pairs.n_rows) < chances)
     return kept, 1 / chances[kept]
 
 

@@ -36,7 +36,7 @@ class WordSettings:
     checkpoints: tuple[float, ...] = (0.07, 0.15, 0.25, 0.4, 0.6, 0.8)
     # Otherwise each part is scored from the others. With five folds these are the folds, and fits can be shared.
     parts: int = 5
-    shape_favour: float = 1.0
+    seed: int = 7_362_019  # Not a small number, since a user may have drawn the labels from that very stream.
 
 
 SETTINGS = WordSettings()
