@@ -4,7 +4,7 @@ import copy
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields
-from functools import reduce
+from functools import partial, reduce
 from operator import add
 from typing import Any, Self
 
@@ -28,6 +28,8 @@ from rarerank.history.request import checked_related
 from rarerank.history.transformer import History
 from rarerank.metrics import Assessment, assess, assess_table, column_warnings
 from rarerank.metrics.drift import Tally, checked_scores, find_drift, score_and_tally
+from rarerank.metrics.notes import effects_of, weak_segment_warnings
+from rarerank.model.effects import Effect
 from rarerank.model.file import load_model, save_model
 from rarerank.model.model import Model
 from rarerank.model.past import Live, past_of, required_past
@@ -122,7 +124,8 @@ class RareClassifier(ClassifierMixin, BaseEstimator):
             raise RareRankError(f"unlabelled must be 'drop', 'negative' or None, not {unlabelled!r}.")
         if getattr(y, "ndim", 1) == 2 and y.shape[1] == 1:
             checked_target(y, y.shape[0])  # scikit-learn expects a warning for a column vector.
-        request = None if self.history is None else self.history.request
+        request, related = None if self.history is None else self.history.request, checked_related(related)
+        keys = [*request.entities, *(one.on for one in related.values())] if request else []
         rule = rule_of(unlabelled == "drop", unlabelled == "negative", request is not None)
         table = given.labelled(
             X,
@@ -133,9 +136,10 @@ class RareClassifier(ClassifierMixin, BaseEstimator):
             unlabelled=rule,
             positive=self.pos_label,
             words=self.words,
+            keys=keys,
             n_jobs=self.n_jobs,
         )
-        return self._keep(*fit_labelled(table, self._options(), history=request, related=checked_related(related)))
+        return self._keep(*fit_labelled(table, self._options(), history=request, related=related))
 
     def fit_pairs(self, X: Any, winners: Any, losers: Any, sample_weight: Any = None) -> Self:
         """Learn from comparisons: row `winners[k]` of `X` outranks row `losers[k]`. The model then has scores only."""
@@ -151,7 +155,7 @@ class RareClassifier(ClassifierMixin, BaseEstimator):
 
     def _keep(self, model: Model, past: Past | None) -> Self:
         self.model_, self.past_ = model, past
-        for note in column_warnings(model):
+        for note in [*column_warnings(model), *weak_segment_warnings(model)]:
             warn(note)
         return self
 
@@ -184,13 +188,13 @@ class RareClassifier(ClassifierMixin, BaseEstimator):
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy, as for any scikit-learn classifier. On rare cases, `assess` says more."""
         require_aligned(X=X, sample_weight=sample_weight)
-        X, y = self._labelled(X, y)
-        model, (values, codes) = self._fitted, distinct_labels(y)
-        classes = model.labels.classes
+        model, classes = self._fitted, self._fitted.labels.classes
+        X, y = given.labelled_frame(X, y, model.schema, model.labels, model.reading)
+        values, codes = distinct_labels(y)
         if not any(value in classes for value in values):
             raise RareRankError(f"None of the labels {listing(values)} is among the classes {listing(classes)}.")
         truth = model.labels.levels(np.array([classes.index(value) if value in classes else -1 for value in values]))
-        predicted = self._answer(X, model.decision.levels)
+        predicted = self._answer(X, model.decision.levels, y)
         return float(accuracy_score(truth[codes], predicted, sample_weight=sample_weight))
 
     def explain(self, X: Any) -> Any:
@@ -210,21 +214,50 @@ class RareClassifier(ClassifierMixin, BaseEstimator):
             model, as_table(given.in_frame(self.widen(X), model.schema, model.reading)), self.n_jobs
         )
 
-    def assess(self, X: Any = None, y: Any = None, sample_weight: Any = None) -> Assessment:
-        """How good the model is, with 95% intervals: on labelled rows, or by default on those that `fit` held out."""
-        if X is None and y is None and sample_weight is None:
-            return assess(self._fitted)
+    def effects(self) -> dict[str, Effect]:
+        """The shape of each leading column's effect on the score."""
+        return effects_of(self._fitted)
+
+    def assess(
+        self,
+        X: Any = None,
+        y: Any = None,
+        sample_weight: Any = None,
+        *,
+        groups: Any = None,
+        time: Any = None,
+        by: Any = None,
+        against: "RareClassifier | str | os.PathLike[str] | None" = None,
+        top: int | None = None,
+        per: Any = None,
+        rows: int = 0,
+    ) -> Assessment:
+        """How good the model is, with 95% intervals: on labelled rows, or by default on those that `fit` held out.
+
+        `by` adds figures for each segment, `against` compares with an older model, `top` and `per` describe a review
+        queue, and `rows` lists that many of the worst mistakes.
+        """
+        model, columns = self._fitted, {"groups": groups, "time": time, "per": per}
         if X is None or y is None:
-            raise RareRankError("To assess the model on new rows, give both X and y.")
-        require_aligned(X=X, sample_weight=sample_weight)
-        X, y = self._labelled(X, y)
+            if any(one is not None for one in (X, y, sample_weight, against, top, rows or None, *columns.values())):
+                raise RareRankError("To assess the model on new rows, give both X and y.")
+            return assess(model, by)
+        old = load(against) if isinstance(against, str | os.PathLike) else against
+        if not isinstance(old, RareClassifier | None):
+            raise RareRankError(f"against must be a fitted RareClassifier or a model's path, not {against!r}.")
+        require_aligned(X=X, sample_weight=sample_weight, by=by, **columns)
+        X, y = given.labelled_frame(X, y, model.schema, model.labels, model.reading)
         weights = given.values_of(X, sample_weight, "sample_weight")
-        return assess_table(self._fitted, self.widen(X), y, weights, self.n_jobs)
+        if old is not None:
+            columns |= {"against": old._fitted, "old_table": old._widened(X, y)}
+        return assess_table(
+            model, self._widened(X, y), y, weights, self.n_jobs, by=by, top=top, rows=rows, raw=X, **columns
+        )
 
     def with_past(self, log: Any, labels: Any = None, related: Mapping[str, Any] | None = None) -> Self:
         """A copy whose past is these rows. A blank label is one that is not known yet."""
         other = copy.copy(self)
-        other.past_ = past_of(self._fitted, *self._labelled(log, labels), related)
+        other.past_ = past_of(self._fitted, log, labels, related)
         return other
 
     def live(self) -> Live:
@@ -233,10 +266,14 @@ class RareClassifier(ClassifierMixin, BaseEstimator):
 
     def widen(self, X: Any) -> Any:
         """The rows as the model reads them, with its history's columns. An exported graph takes these."""
+        return self._widened(X, None)
+
+    def _widened(self, X: Any, y: Any) -> Any:
+        """With `y`, the labels of rows later than the past join it as they become known."""
         model = self._fitted
         if model.history is None:
             return X
-        return required_past(model, self.past_).widen(given.in_frame(X, model.schema, model.reading))
+        return required_past(model, self.past_).widen(given.in_frame(X, model.schema, model.reading), y)
 
     def with_goal(self, goal: str) -> Self:
         """A copy with another cut and the same scores. Nothing is trained."""
@@ -303,9 +340,9 @@ class RareClassifier(ClassifierMixin, BaseEstimator):
         labels = self._fitted.labels
         return np.arange(labels.n_levels)[:: -1 if labels.positive == 0 and len(labels.classes) == 2 else 1]
 
-    def _answer(self, X: Any, from_scores: Callable[[np.ndarray], np.ndarray]) -> Any:
+    def _answer(self, X: Any, from_scores: Callable[[np.ndarray], np.ndarray], y: Any = None) -> Any:
         """A Dask answer is computed later, perhaps after another `fit`, so `from_scores` must not refer to `self`."""
-        model, X = self._fitted, self.widen(X)
+        model, X = self._fitted, self._widened(X, y)
         tallies: list[Tally] | None = None if is_dask(X) else []
 
         def answer(*part: Any) -> np.ndarray:
@@ -320,9 +357,18 @@ class RareClassifier(ClassifierMixin, BaseEstimator):
             warn(sentence)
         return answers
 
-    def _labelled(self, X: Any, y: Any) -> tuple[Any, Any]:
-        model = self._fitted
-        return given.labelled_frame(X, y, model.schema, model.labels, model.reading)
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        """In a notebook, a fitted model shows its figures in place of scikit-learn's diagram of its parameters."""
+        bundle = super()._repr_mimebundle_(**options)
+        return bundle | {"text/html": self._repr_html_()} if "model_" in vars(self) else bundle
+
+    @property
+    def _repr_html_(self) -> Callable[[], str]:
+        if "model_" not in vars(self):
+            return super()._repr_html_
+        from rarerank.report import model_html
+
+        return partial(model_html, self.model_)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

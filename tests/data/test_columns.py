@@ -13,10 +13,10 @@ from hypothesis import strategies as st
 from rarerank.data.dates import parse_dates
 from rarerank.data.files.reading import Reading
 from rarerank.data.files.table import open_table
-from rarerank.data.inference import SAMPLE_ROWS
 from rarerank.data.label_column import LabelColumn, find_labels, match_label
 from rarerank.data.parsing import parse_numbers
 from rarerank.data.schema import Schema
+from rarerank.data.settings import SETTINGS
 from rarerank.data.sources.files import TypedFile
 from rarerank.errors import RareRankError, RareRankWarning
 
@@ -176,7 +176,7 @@ def test_what_looks_like_dates_never_silently_becomes_categories(read_column, ce
     ("usual", "odd", "doubt"),
     [("3/15/2024", "05.03.2024", "unlike the other dates"), ("25/03/95", "25/03/55", "either century")],
 )
-@pytest.mark.parametrize("n_rows", [60, SAMPLE_ROWS + 10])
+@pytest.mark.parametrize("n_rows", [60, SETTINGS.sample_rows + 10])
 def test_a_doubtful_date_is_refused_wherever_it_lies(read_column, usual, odd, doubt, n_rows):
     for read in (read_column, read_frame):
         with pytest.raises(RareRankError, match=f"row {n_rows + 1} .*{doubt}"):
@@ -184,7 +184,7 @@ def test_a_doubtful_date_is_refused_wherever_it_lies(read_column, usual, odd, do
 
 
 def test_a_late_date_settles_the_order(read_column):
-    cells = ["01/02/2024"] * (SAMPLE_ROWS + 10) + ["13/02/2024"]
+    cells = ["01/02/2024"] * (SETTINGS.sample_rows + 10) + ["13/02/2024"]
     assert read_column(cells)[0] == read_frame(cells)[0] == datetime(2024, 2, 1)
 
 
@@ -213,7 +213,7 @@ def test_digits_stored_as_text_are_codes_unless_nothing_has_typed_the_table():
 
     assert kinds(shop=["12", "7"], amount=[1.5, 2.5]) == ["text", "number"]
     assert kinds(age=["12", "7"], amount=["1.5", "2.5"]) == ["number", "number"]
-    assert kinds(age=["12"] * (SAMPLE_ROWS + 10) + ["?"]) == ["number"]
+    assert kinds(age=["12"] * (SETTINGS.sample_rows + 10) + ["?"]) == ["number"]
     assert kinds(price=pd.Categorical(["1.5", "2.5"])) == ["text"]
 
 

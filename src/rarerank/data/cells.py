@@ -23,10 +23,6 @@ def is_number(value: Any) -> bool:
     return isinstance(value, Real | Decimal | np.bool_ | timedelta | time)
 
 
-def kind_of(value: Any) -> str:
-    return "number" if is_number(value) else "text"
-
-
 def as_number(value: Any) -> float:
     """Durations and times of day count in seconds."""
     if is_gap(value):

@@ -77,8 +77,6 @@ class Column:
 
     def read(self, cells: Any, first_row: int = 0) -> np.ndarray:
         """Any library's cells as numbers: dates as days since 1970, levels as codes, and missing values as NaN."""
-        if isinstance(cells, Distinct):
-            cells = np.fromiter(cells.values, object)[cells.codes]
         if self.kind == "text":
             values, codes = self.distinct(cells)
             return np.array([self.code(value) for value in values], dtype=np.float64)[codes]

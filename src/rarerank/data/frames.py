@@ -9,12 +9,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from rarerank.data.series import Distinct, as_array, as_series, distinct
+from rarerank.data.series import as_series
+from rarerank.data.settings import SETTINGS
 from rarerank.errors import RareRankError
 from rarerank.runtime.forks import polars_works, require_polars
-
-_FEW_ROWS = 8
-Cells = Distinct
 
 
 def is_from(table: Any, library: str, *types: str) -> bool:
@@ -65,7 +63,7 @@ def _from_arrow(table: Any) -> Any:
 
 def _from_records(given: Any) -> pl.DataFrame:
     """From one row as a dict, a list of those, or a dict of columns. A key that a row lacks is a missing value."""
-    if isinstance(given, Mapping) and all(np.ndim(cells) for cells in given.values()):
+    if isinstance(given, Mapping) and all(_is_sequence(cells) for cells in given.values()):
         columns = given
     else:
         rows = [given] if isinstance(given, Mapping) else given
@@ -75,6 +73,10 @@ def _from_records(given: Any) -> pl.DataFrame:
     if len(set(map(len, columns.values()))) > 1:
         raise RareRankError("Expected a table, but the columns differ in length.")
     return pl.DataFrame({str(name): as_series(cells) for name, cells in columns.items()})
+
+
+def _is_sequence(cells: Any) -> bool:
+    return hasattr(cells, "__len__") and not isinstance(cells, str | bytes | Mapping)
 
 
 def unmasked(given: Any) -> Any:
@@ -100,7 +102,11 @@ def column_labels(table: Any) -> list[Any]:
 
 def few_rows(table: Any) -> Sequence[Sequence[Any]] | None:
     """The cells of a small frame, row by row, which is far quicker than visiting each column."""
-    if table.shape[0] > _FEW_ROWS or is_sparse(table) or (isinstance(table, np.ndarray) and table.dtype != object):
+    if (
+        table.shape[0] > SETTINGS.few_rows
+        or is_sparse(table)
+        or (isinstance(table, np.ndarray) and table.dtype != object)
+    ):
         return None
     if isinstance(table, pl.DataFrame):
         return [table.row(row) for row in range(table.height)]
@@ -170,11 +176,6 @@ def column_of(table: Any, name: str) -> Any:
     if name not in names:
         return None
     return table.to_series(names.index(name)) if isinstance(table, pl.DataFrame) else table.iloc[:, names.index(name)]
-
-
-def read_columns(table: Any, positions: list[int], typed: bool = False) -> list[Any]:
-    columns = columns_of(table, positions)
-    return [distinct(cells) if (array := as_array(cells)) is None else array for cells in columns]
 
 
 def frame_like(table: Any, values: np.ndarray, names: list[str]) -> Any:

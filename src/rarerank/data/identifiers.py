@@ -8,21 +8,18 @@ import numpy as np
 from rarerank.data.frames import is_sparse
 from rarerank.data.hashes import row_hashes
 from rarerank.data.schema import Column, Schema
+from rarerank.data.settings import SETTINGS
 
-_MIN_ROWS = 30
 _GLANCE = 1000  # rows that rule out most columns
-_DISTINCT = 0.98
-_MOST_REPEATS = 10
-_UNLIKELY_TWINS = 10  # random whole numbers in the same range would be expected to collide this often
 _ID_WORDS = {"id", "uuid", "key", "no", "nr"}
 _QUANTITY_WORDS = {"age", "amount", "count", "day", "days", "month", "price", "rank", "score", "size", "week", "year"}
 
 
 def find_identifiers(schema: Schema, X: Any) -> list[int]:
     """Text or whole numbers that almost never repeat. Nothing is an identifier if no other column varies."""
-    if is_sparse(X) or len(X) < _MIN_ROWS:
+    if is_sparse(X) or len(X) < SETTINGS.identifier_rows:
         return []
-    head = X[:_MIN_ROWS]
+    head = X[: SETTINGS.identifier_rows]
     suspects = np.flatnonzero(((head == np.round(head)) | np.isnan(head)).all(axis=0))
     if len(suspects):
         head = X[:_GLANCE]
@@ -33,7 +30,7 @@ def find_identifiers(schema: Schema, X: Any) -> list[int]:
     rows = _distinct_rows(X)  # a copied row repeats its identifier too
     found = [int(at) for at in suspects if _is_identifier(schema.columns[at], X[rows, at])]
     others = np.setdiff1d(varying_columns(X), found)
-    if not len(others) or len(rows) < _MIN_ROWS:
+    if not len(others) or len(rows) < SETTINGS.identifier_rows:
         return []
     # Where rows recur, a column that names them may be all that tells them apart.
     recurring = len(X) >= 2 * len(rows)
@@ -57,7 +54,7 @@ def _distinct_rows(X: np.ndarray, columns: np.ndarray | None = None) -> np.ndarr
 def _is_identifier(column: Column, values: np.ndarray) -> bool:
     present = values[~np.isnan(values)]
     distinct, counts = np.unique(present.astype(np.float64), return_counts=True)
-    if len(distinct) < max(2, _DISTINCT * len(values)) or counts.max() > _MOST_REPEATS:
+    if len(distinct) < max(2, SETTINGS.identifier_distinct * len(values)) or counts.max() > SETTINGS.identifier_repeats:
         return False
     if column.kind != "number":
         return column.kind == "text" and not column.words
@@ -66,7 +63,7 @@ def _is_identifier(column: Column, values: np.ndarray) -> bool:
     if named_like_id(column.name):
         return True
     chance_twins = len(present) / 2 / np.median(np.diff(distinct))
-    beyond_chance = chance_twins >= _UNLIKELY_TWINS + 10 * (len(present) - len(distinct))
+    beyond_chance = chance_twins >= SETTINGS.identifier_collisions + 10 * (len(present) - len(distinct))
     return bool(beyond_chance) and not _QUANTITY_WORDS.intersection(_words_of(column.name)[-1:])
 
 

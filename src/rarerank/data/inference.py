@@ -1,7 +1,7 @@
 """Decide from a table's first rows how each column is read. Files and frames go the same way."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,57 +12,26 @@ from rarerank.data.cells import array_as_days
 from rarerank.data.column import Column
 from rarerank.data.files.reading import Reading
 from rarerank.data.free_text import text_reading
+from rarerank.data.head import Head, RawTable
 from rarerank.data.old_inference import Hints, dialect_of, infer_formats, match_formats  # noqa: F401
-from rarerank.data.parsing import BOOLEAN, CLOCK, GAPS, TEXT_GAPS, as_text, is_currency, parse_numbers, without_gaps
-from rarerank.data.places import FramePlace, Place
+from rarerank.data.parsing import BOOLEAN, CLOCK, GAPS, is_currency, parse_numbers, without_gaps
+from rarerank.data.places import FramePlace
 from rarerank.data.sample import Contest, Sample, common_length, plain_samples
 from rarerank.data.series import as_series, is_categorical
 from rarerank.errors import RareRankError
 
-SAMPLE_ROWS = 20_000
 LONG_NUMBER = 10**15  # From here on, a float may round a whole number.
-_ENOUGH_VALUES = 50
-_MOST_ROWS_OF_DIGITS = 1_000_000
-
-Parts = Iterable[tuple[Mapping[str, pl.Series], Place]]
-
-
-@dataclass(frozen=True)
-class Cells:
-    """A table, as far as inference needs one."""
-
-    parts: Callable[[Sequence[str]], Parts]  # Each call reads these columns afresh, from the first row.
-    stored_text: Collection[str]  # the columns whose strings the table itself says are not numbers
-    usual_decimal: str = "."  # the decimal mark that the table's format suggests, if any
-    name: str | None = None  # that of a file
-
-    @classmethod
-    def in_memory(cls, columns: Mapping[str, Any], first_row: int = 0) -> "Cells":
-        """From each column of a frame, in any library."""
-
-        def part(cells: Any, rows: slice) -> pl.Series:
-            series = as_series(cells.iloc[rows] if hasattr(cells, "iloc") else cells[rows])
-            return as_text(series).cast(pl.Categorical) if is_categorical(cells) else series
-
-        def parts(names: Sequence[str]) -> Parts:
-            for start in range(0, len(columns[names[0]]) or 1, SAMPLE_ROWS):
-                yield (
-                    {name: part(columns[name], slice(start, start + SAMPLE_ROWS)) for name in names},
-                    FramePlace(first_row + start),
-                )
-
-        return cls(parts, columns.keys())
 
 
 def infer_columns(
-    table: Cells, names: Sequence[str], reading: Reading | None = None, text: Collection[str] = ()
+    table: RawTable, names: Sequence[str], reading: Reading | None = None, text: Collection[str] = ()
 ) -> dict[str, Column]:
     """Each column's kind and spelling, without its levels. Those named in `text` are categories."""
     settled = {name: Column(name, "text") for name in names if name in text}
     return _Inference(table, names, settled, reading or Reading()).columns()
 
 
-def match_columns(table: Cells, stored: Mapping[str, Column], reading: Reading | None = None) -> dict[str, Column]:
+def match_columns(table: RawTable, stored: Mapping[str, Column], reading: Reading | None = None) -> dict[str, Column]:
     """The columns of training, by this table's name for each, in this table's spelling where that shows itself."""
     return _Inference(table, list(stored), stored, reading or Reading()).columns()
 
@@ -70,7 +39,7 @@ def match_columns(table: Cells, stored: Mapping[str, Column], reading: Reading |
 def typed_column(cells: Any, name: str = "") -> pl.Series:
     """One column of any library as numbers, dates, booleans or strings, whichever it holds, with null for a gap."""
     cells = cells if hasattr(cells, "iloc") or isinstance(cells, pl.Series) else as_series(cells)
-    column = infer_columns(Cells.in_memory({name: cells}), [name])[name]
+    column = infer_columns(RawTable.in_memory({name: cells}), [name])[name]
     return column.typed(cells, FramePlace()).alias(name)
 
 
@@ -89,7 +58,7 @@ def common_decimal(part: pl.DataFrame) -> str:
 
 
 class _Inference:
-    def __init__(self, table: Cells, names: Sequence[str], known: Mapping[str, Column], reading: Reading) -> None:
+    def __init__(self, table: RawTable, names: Sequence[str], known: Mapping[str, Column], reading: Reading) -> None:
         if reading.decimal not in (None, ".", ","):
             raise RareRankError(f"--decimal must be '.' or ',', not {reading.decimal!r}.")
         if not dates.is_date_format(reading.date_format or ""):
@@ -99,21 +68,19 @@ class _Inference:
             )
         self.table, self.reading = table, reading
         self.known = {name: self._with_markers(known.get(name) or Column(name, "number")) for name in names}
-        self.open = dict.fromkeys(name for name in names if name not in known)  # Their kind is yet to be found.
-        self.stored: dict[str, pl.Series] = {}  # the first cells of each column that is not of strings
-        self.samples: dict[str, Sample] = {}  # those of the others
-        self.marked: set[str] = set()  # the columns in which a word such as '?' marks a gap
-        self.levels: dict[str, pl.Series] = {}  # These keep words such as 'None', a gap only among numbers.
+        self.unknown = dict.fromkeys(name for name in names if name not in known)  # Their kind is yet to be found.
+        spelt = {name: one for name, one in self.known.items() if one.kind in ("number", "date") and not one.length}
+        self.head = Head(table, spelt, self.unknown, bool(reading.date_format))
+        self.samples = self.head.samples
 
     def _with_markers(self, column: Column) -> Column:
         markers = [word.strip().lower() for word in self.reading.missing]
         return replace(column, gap_words=tuple(sorted({*column.gap_words, *markers}))) if markers else column
 
     def columns(self) -> dict[str, Column]:
-        self._sample([name for name, one in self.known.items() if one.kind in ("number", "date") and not one.length])
         # Decimals stored as text show that nothing has typed this table, so its digits need not be codes.
         is_typed = not any(sample.plain and not sample.is_digits for sample in self.samples.values())
-        columns = self.known | {name: self._with_kind(self.known[name], is_typed) for name in self.open}
+        columns = self.known | {name: self._with_kind(self.known[name], is_typed) for name in self.unknown}
         spelt = {name: sample for name, sample in self.samples.items() if len(sample.values)}
         decimal = _agreed(spelt[name].decimals for name in spelt if columns[name].kind == "number")
         order = _agreed(spelt[name].orders for name in spelt if columns[name].kind == "date")
@@ -125,79 +92,20 @@ class _Inference:
             columns[name] = self._with_gap_values(column)
         return columns
 
-    # Sampling
-
-    def _sample(self, names: list[str]) -> None:
-        """Take the first rows, and read on for the columns that these leave in doubt."""
-        if not names:
-            return
-        head, whole = [], True
-        for part, _ in self.table.parts(names):
-            head.append(part)
-            if sum(len(part[names[0]]) for part in head) >= SAMPLE_ROWS:
-                whole = False
-                break
-        cells = {name: _joined([part[name] for part in head]) for name in names}
-        if not self.reading.missing:
-            self.samples |= plain_samples({name: one for name, one in cells.items() if one.dtype == pl.String})
-        for name in names:
-            if name not in self.samples:
-                self._add(name, cells[name])
-        undecided, n_rows = [] if whole else [name for name in names if self._is_undecided(name, 0)], 0
-        for part, _ in self.table.parts(undecided) if undecided else ():
-            skipped, n_rows = max(0, SAMPLE_ROWS - n_rows), n_rows + len(part[undecided[0]])
-            for name in undecided:
-                self._add(name, part[name].slice(skipped))
-            if not (undecided := [name for name in undecided if self._is_undecided(name, n_rows)]):
-                break
-
-    def _add(self, name: str, cells: pl.Series) -> None:
-        is_declared = is_categorical(cells)
-        if cells.dtype not in (pl.String, pl.Null) and not is_declared:
-            self.stored[name] = cells
-            return
-        column, earlier = self.known[name], self.samples.get(name, Sample(pl.Series(dtype=pl.String)))
-        if name in self.open and not len(self.levels.get(name, ())):
-            self.levels[name] = without_gaps(cells, (*TEXT_GAPS, *column.gap_words)).drop_nulls()
-        if is_declared and name in self.open:
-            self.stored[name] = cells
-            return
-        values = column.spelt(cells).drop_nulls()
-        if len(values) < (cells.cast(pl.String) != "").sum():
-            self.marked.add(name)
-        if len(earlier.values) >= _ENOUGH_VALUES:  # Only values of another sort can settle the doubt.
-            values = values.filter(~values.str.contains(r"^-?\d+$")).unique(maintain_order=True)
-        values = pl.concat([values.alias(""), earlier.values.alias("")]).head(2 * SAMPLE_ROWS)
-        self.samples[name] = plain_samples({name: values}).get(name, Sample(values))
-
-    def _is_undecided(self, name: str, n_rows: int) -> bool:
-        if name in self.stored:
-            return False
-        sample = self.samples[name]
-        if len(sample.values) < _ENOUGH_VALUES:
-            return True
-        if name in self.open and self._is_stored_digits(name):
-            return n_rows < _MOST_ROWS_OF_DIGITS
-        return not self.reading.date_format and sample.is_date and sample.orders.disputed is not None
-
     # Kinds
-
-    def _is_stored_digits(self, name: str) -> bool:
-        """Any reader would have made numbers of plain digits, so someone has stored these as text on purpose."""
-        return name in self.table.stored_text and name not in self.marked and self.samples[name].is_digits
 
     def _with_kind(self, column: Column, is_typed: bool) -> Column:
         name = column.name
-        if name in self.stored:
-            return self._of_stored_type(column, self.stored[name])
+        if name in self.head.stored:
+            return self._of_stored_type(column, self.head.stored[name])
         sample = self.samples[name]
         if sample.values.is_empty():
-            return replace(column, kind="text") if len(self.levels[name]) else column
+            return replace(column, kind="text") if len(self.head.levels[name]) else column
         if sample.fits(self.reading.date_format or "") or sample.is_date:
             return replace(column, kind="date")
         if sample.list_length:
             return replace(column, length=sample.list_length)
-        if is_typed and self._is_stored_digits(name):
+        if is_typed and self.head.is_stored_digits(name):
             return replace(column, kind="text")
         if sample.is_number:
             is_long = not sample.plain and sample.is_digits
@@ -223,7 +131,7 @@ class _Inference:
         return replace(column, unit=BOOLEAN) if dtype == pl.Boolean else column
 
     def _as_text(self, column: Column) -> Column:
-        way = text_reading(self.levels[column.name])
+        way = text_reading(self.head.levels[column.name])
         return replace(column, kind="words" if way == "words" else "text", words=way == "both")
 
     # Spellings
@@ -231,9 +139,9 @@ class _Inference:
     def _bare(self, name: str, column: Column) -> Column:
         """A spreadsheet stores 12% as 0.12, so a file's bare numbers cannot be trusted to be in the same unit."""
         unit = column.unit
-        if self.table.name and name in self.stored and unit not in ("", BOOLEAN, CLOCK) and not is_currency(unit):
+        if self.table.file and name in self.head.stored and unit not in ("", BOOLEAN, CLOCK) and not is_currency(unit):
             raise RareRankError(
-                f"Column {name!r} was written in {unit} in training, but {self.table.name} holds bare numbers. "
+                f"Column {name!r} was written in {unit} in training, but {self.table.file} holds bare numbers. "
                 "Write it the same way in both."
             )
         return column
@@ -242,7 +150,7 @@ class _Inference:
         sample, unit = self.samples[name], column.unit
         found = sample.unit
         # A currency sign may come and go, but any other change of unit changes what the numbers mean.
-        if name in self.open or (not unit and found and (found in (BOOLEAN, CLOCK) or is_currency(found))):
+        if name in self.unknown or (not unit and found and (found in (BOOLEAN, CLOCK) or is_currency(found))):
             unit = found
         elif unit in (BOOLEAN, CLOCK) and sample.plain:
             unit = ""
@@ -254,7 +162,7 @@ class _Inference:
         """Where no value of the table settles it."""
         disputed = self.samples[name].decimals.disputed or ""
         # The file's format vouches for 1.234 but not for 1,234. A frame's strings follow the model's spelling.
-        vouches = "," not in disputed and (self.table.name or not column.decimal)
+        vouches = "," not in disputed and (self.table.file or not column.decimal)
         marks = {self.table.usual_decimal if vouches else "", column.decimal} - {""}
         if disputed and len(marks) != 1:
             doubt = "could have a decimal mark or a thousands separator"
@@ -274,7 +182,7 @@ class _Inference:
             is_told = told or (stored == date_format and stored and not column.date_mark)  # now, or at fit
             mark = "" if is_told or marks.is_empty() else marks.mode().sort()[0]
         column = replace(column, date_format=date_format, date_mark=mark)
-        if name not in self.open:
+        if name not in self.unknown:
             return column
         offsets = dates.parse_dates(sample.values, date_format).offsets
         return replace(column, zone="local" if (offsets != 0).any() else "utc" if offsets.count() else "none")
@@ -291,16 +199,8 @@ class _Inference:
         return replace(column, gap_values=tuple(sorted({*column.gap_values, *values[~np.isnan(values)].tolist()})))
 
     def _ambiguous(self, name: str, value: str, doubt: str, options: str) -> RareRankError:
-        found = ((place, (as_text(part[name]) == value).arg_true()) for part, place in self.table.parts([name]))
-        cell = next(place.cell(name, rows[0]) for place, rows in found if len(rows))
-        fix = f"Say which with {options}" if self.table.name else "Convert the column from text first."
-        return RareRankError(f"{cell}: {value!r} {doubt}. {fix}")
-
-
-def _joined(parts: list[pl.Series]) -> pl.Series:
-    if len(parts) == 1:
-        return parts[0] if len(parts[0]) <= SAMPLE_ROWS else parts[0].head(SAMPLE_ROWS)
-    return pl.concat([part.to_frame() for part in parts], how="vertical_relaxed").to_series().head(SAMPLE_ROWS)
+        fix = f"Say which with {options}" if self.table.file else "Convert the column from text first."
+        return RareRankError(f"{self.table.first_cell(name, value)}: {value!r} {doubt}. {fix}")
 
 
 def _agreed(contests: Iterable[Contest]) -> str:

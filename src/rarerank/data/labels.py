@@ -12,12 +12,12 @@ import numpy as np
 
 from rarerank.data.cells import as_level, is_gap
 from rarerank.data.frames import is_from, unmasked
+from rarerank.data.settings import SETTINGS
 from rarerank.errors import RareRankError, listing, warn
 from rarerank.runtime.records import require
 
 MAX_CLASSES = 200
 REST = "(rest)"
-EVEN_RATIO = 2  # Neither class is rare if one has at most this many times the other's rows.
 _TRUTHS = dict.fromkeys(["1", "+1", "true", "t", "yes", "y"], True)
 _TRUTHS |= dict.fromkeys(["0", "-1", "false", "f", "no", "n"], False)
 
@@ -150,7 +150,7 @@ def choose_labels(counts: dict[Any, float], pos_label: Any = None, ordinal: bool
 
 def _positive_of_two(classes: tuple[Any, ...], counts: dict[Any, float]) -> Any:
     rarer, other = classes[::-1] if counts[classes[1]] <= counts[classes[0]] else classes
-    if counts[other] > EVEN_RATIO * counts[rarer]:
+    if counts[other] > SETTINGS.even_classes * counts[rarer]:
         return rarer
     if (truthful := truthful_class(classes)) is not None:
         return truthful

@@ -8,9 +8,9 @@ import polars as pl
 
 from rarerank.data import dates
 from rarerank.data.parsing import common_unit, parse_lists, parse_numbers
+from rarerank.data.settings import SETTINGS
 from rarerank.errors import listing, warn
 
-_MOST_LEVELS = 20  # So few numbers lose little by being read as levels.
 _CODE = r"^(?:[A-Za-z]+-?\d[\w.-]*|\d+[A-Z])$"  # V57.1, C536379, 85123A
 _PLAIN = r"^[-+]?(?:(?:0|[1-9]\d{0,14})(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?$"
 _EITHER_MARK = r"^[-+]?[1-9]\d{0,2}\.\d{3}$"  # 1.234
@@ -81,9 +81,9 @@ class Sample:
 
     @cached_property
     def _holds_codes(self) -> bool:
-        """As numbers, codes would lose their zeros. An odd 07 among many numbers is only a way to type 7."""
+        """As numbers, codes would lose their zeros."""
         padded, count = int(self.values.str.contains(r"^0\d+[A-Za-z]*$").sum()), len(self.values)
-        if (padded > max(1, count / 100) or 2 * padded >= count) and not self.decimals.winner:
+        if (padded > max(1, count * SETTINGS.padded_codes) or 2 * padded >= count) and not self.decimals.winner:
             return True
         strays = self.decimals.unread.unique()
         is_code = strays.str.contains(_CODE)
@@ -97,8 +97,9 @@ class Sample:
 
     def is_mostly(self, unread: pl.Series) -> bool:
         """Whether the `unread` values are strays to report, rather than levels such as '5 or more'."""
-        n_bad, n_good = len(unread), len(self.values) - len(unread)
-        return n_good >= 19 * n_bad or n_bad == 1 < n_good or self.values.n_unique() >= 9 * unread.n_unique()
+        if len(unread) <= SETTINGS.stray_cells * len(self.values) or 1 == len(unread) < len(self.values) - 1:
+            return True
+        return unread.n_unique() <= SETTINGS.stray_values * self.values.n_unique()
 
     def warn_if_mixed(self, name: str) -> None:
         """For a column read as text, where many values would lose their order."""
@@ -110,7 +111,7 @@ class Sample:
         else:
             return
         others = listing(unread.unique(maintain_order=True), 3)
-        if 0 < 2 * len(unread) <= len(values) and values.n_unique() - unread.n_unique() > _MOST_LEVELS:
+        if 0 < 2 * len(unread) <= len(values) and values.n_unique() - unread.n_unique() > SETTINGS.harmless_levels:
             warn(f"Column {name!r} holds mostly {kind}, but is read as text because of values such as {others}.")
         elif kind == "dates" and dates.look_like_dates(values):
             warn(
@@ -149,4 +150,4 @@ def common_length(lists: pl.Series) -> int:
     """Zero unless nearly all the lists are equally long, as embeddings are."""
     lengths = lists.list.len().drop_nulls()
     length = int(lengths.mode().max() or 0)  # type: ignore[arg-type]
-    return length if (lengths == length).sum() >= 0.9 * len(lengths) else 0
+    return length if (lengths == length).sum() >= SETTINGS.even_lists * len(lengths) else 0

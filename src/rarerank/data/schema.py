@@ -14,10 +14,12 @@ from rarerank.data.cells import as_level, level_key
 from rarerank.data.column import UNREAD_KINDS, UNSEEN, Column
 from rarerank.data.frames import as_table, column_labels, column_names, columns_of, few_rows, is_sparse
 from rarerank.data.free_text import text_reading
-from rarerank.data.inference import LONG_NUMBER, SAMPLE_ROWS, Cells, infer_columns, match_columns
+from rarerank.data.head import RawTable
+from rarerank.data.inference import LONG_NUMBER, infer_columns, match_columns
 from rarerank.data.letter_case import case_tells_classes_apart
 from rarerank.data.places import FramePlace
 from rarerank.data.series import as_array, is_text
+from rarerank.data.settings import SETTINGS
 from rarerank.errors import RareRankError, listing, warn
 from rarerank.runtime.records import require
 
@@ -158,7 +160,7 @@ class Schema:
         spelt = {
             name: one for name, one in self.inputs.items() if one.kind in ("number", "date") and is_text(cells[name])
         }
-        return self.inputs | match_columns(Cells.in_memory(cells, first_row), spelt) if spelt else self.inputs
+        return self.inputs | match_columns(RawTable.in_memory(cells, first_row), spelt) if spelt else self.inputs
 
     def select(self, table: Any) -> Any:
         """The table's own columns, in the order they had at fit and without those that are never read."""
@@ -201,7 +203,7 @@ def frame_columns(table: Any, known: Mapping[str, Column] | None = None, text: I
     cells = dict(zip(unknown.values(), columns_of(table, list(unknown)), strict=True))
     # Plain numbers need no looking at, which keeps wide tables quick.
     found = {name: Column(name, "number") for name, one in cells.items() if _holds_numbers(as_array(one), "iuf")}
-    found |= infer_columns(Cells.in_memory(cells), [name for name in cells if name not in found], text=set(text))
+    found |= infer_columns(RawTable.in_memory(cells), [name for name in cells if name not in found], text=set(text))
     return {name: known.get(name) or found[name] for name in names}
 
 
@@ -225,7 +227,7 @@ def _holds_numbers(array: np.ndarray | None, kinds: str = "biuf") -> bool:
     """Whether an array is of numbers that floats hold exactly, to judge by its first rows."""
     if array is None or array.dtype.kind not in kinds:
         return False
-    head = array[:SAMPLE_ROWS]
+    head = array[: SETTINGS.sample_rows]
     return array.dtype.kind == "f" or -LONG_NUMBER < int(head.min(initial=0)) <= int(head.max(initial=0)) < LONG_NUMBER
 
 

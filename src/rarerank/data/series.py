@@ -1,13 +1,16 @@
 """One column of any library's table: a pandas or polars series, or a one-dimensional array."""
 
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from rarerank.data.cells import as_level, as_number, is_gap, is_number
+from rarerank.data.settings import SETTINGS
 from rarerank.runtime.forks import require_polars
 
+_NESTED = (list, tuple, dict, set, np.ndarray)
 # Only whether a zone is UTC matters once the moments are known, and polars lacks fixed offsets such as +05:30.
 LOCAL_ZONE = "Etc/GMT-1"
 
@@ -87,6 +90,8 @@ def as_series(cells: Any) -> pl.Series:
         return moments if str(zone) == "UTC" else moments.dt.convert_time_zone(LOCAL_ZONE)
     if getattr(cells.dtype, "storage", None) == "pyarrow" and cells.dtype.type is str:
         return pl.Series(cells.array.__arrow_array__())
+    if len(cells) <= SETTINGS.few_rows and not any(isinstance(cell, _NESTED) for cell in cells):
+        return _from_objects(list(cells))
     try:
         values, codes = distinct(cells)
     except TypeError:
@@ -95,6 +100,8 @@ def as_series(cells: Any) -> pl.Series:
 
 
 def _from_objects(objects: list[Any]) -> pl.Series:
+    if any(isinstance(value, tuple) for value in objects[:2]):
+        return _from_lists(objects)
     values = [None if is_gap(value) else value for value in objects]
     samples = {type(value): value for value in values if value is not None}
     if any(issubclass(kind, bytes) for kind in samples):
@@ -103,11 +110,11 @@ def _from_objects(objects: list[Any]) -> pl.Series:
         return pl.Series([as_level(value) for value in values], dtype=pl.String)
     if all(issubclass(kind, bool | np.bool_) for kind in samples):
         return pl.Series([None if value is None else bool(value) for value in values])
-    if all(kind is int or np.dtype(kind).kind in "iu" for kind in samples):
+    if all(issubclass(kind, Integral) and kind is not np.timedelta64 for kind in samples):
         whole = [None if value is None else int(value) for value in values]
         fits = all(abs(value or 0) < 2**63 for value in whole)
         return pl.Series(whole, dtype=pl.Int64) if fits else pl.Series(list(map(as_level, whole)))
-    return pl.Series([as_number(value) for value in values]).fill_nan(None)
+    return pl.Series([None if value is None else as_number(value) for value in values], dtype=pl.Float64)
 
 
 def _from_lists(cells: list[Any]) -> pl.Series:

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from rarerank.data.labels import (
-    EVEN_RATIO,
     MAX_CLASSES,
     BadWeight,
     BlankLabels,
@@ -18,6 +17,7 @@ from rarerank.data.labels import (
     distinct_labels,
     read_weights,
 )
+from rarerank.data.settings import SETTINGS
 from rarerank.data.sources.parts import Part, Source
 from rarerank.errors import RareRankError
 
@@ -51,7 +51,7 @@ class Census:
         rows = +rows
         weights = +weights
         # Weights may balance the classes, or count repeats. They decide which class is rare only if the rows cannot.
-        by_weight = _imbalance(rows) <= EVEN_RATIO and _imbalance(weights) > 1.001 * _imbalance(rows)
+        by_weight = _imbalance(rows) <= SETTINGS.even_classes and _imbalance(weights) > 1.001 * _imbalance(rows)
         labels = choose_labels(dict(weights if by_weight else rows), pos_label, ordinal)
         levels = labels.levels(class_indices(labels, list(rows)))
         counts, totals = (np.bincount(levels, [sums[label] for label in rows]) for sums in (rows, weights))

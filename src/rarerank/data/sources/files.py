@@ -13,7 +13,8 @@ from rarerank.data.files.names import find_columns, fold
 from rarerank.data.files.place import Place
 from rarerank.data.files.reading import Reading
 from rarerank.data.files.table import Table, open_like, open_table
-from rarerank.data.inference import Cells, common_decimal, infer_columns, match_columns
+from rarerank.data.head import RawTable
+from rarerank.data.inference import common_decimal, infer_columns, match_columns
 from rarerank.data.schema import Schema
 from rarerank.errors import RareRankError, listing, warn
 
@@ -50,7 +51,7 @@ class TypedFile:
     @classmethod
     def to_learn(cls, table: Table, names: Sequence[str], reading: Reading, text: Collection[str] = ()) -> Self:
         """`names` are the file's own."""
-        return cls(table, infer_columns(_cells(table), names, reading, text), {name: name for name in names})
+        return cls(table, infer_columns(_raw(table), names, reading, text), {name: name for name in names})
 
     @classmethod
     def matched(cls, table: Table, stored: Mapping[str, Column], reading: Reading, decimal: str | None = None) -> Self:
@@ -89,7 +90,7 @@ class TypedFile:
     def _matched(
         cls, table: Table, stored: Mapping[str, Column], own: dict[str, str], reading: Reading, decimal: str | None
     ) -> Self:
-        found = match_columns(_cells(table, decimal), {own[name]: stored[name] for name in stored}, reading)
+        found = match_columns(_raw(table, decimal), {own[name]: stored[name] for name in stored}, reading)
         return cls(table, {name: found[own[name]] for name in stored}, {name: own[name] for name in stored})
 
     def beside(self, other: Self) -> Self:
@@ -149,14 +150,14 @@ def dialect_of(table: Table, reading: Reading) -> tuple[str, str]:
     return table.source.separator, reading.decimal or common_decimal(next(table.placed_parts())[0].head(1000))
 
 
-def _cells(table: Table, decimal: str | None = None) -> Cells:
+def _raw(table: Table, decimal: str | None = None) -> RawTable:
     source = table.source
 
     def parts(names: Sequence[str]) -> Iterator[tuple[dict[str, pl.Series], Place]]:
         for part, place in table.placed_parts(names):
             yield dict(zip(part.columns, part.get_columns(), strict=True)), place
 
-    return Cells(parts, source.declared_text, decimal or source.usual_decimal, table.name)
+    return RawTable(parts, source.declared_text, decimal or source.usual_decimal, table.name)
 
 
 def _by_position(table: Table, schema: Schema, others: Collection[str]) -> dict[str, str]:

@@ -33,15 +33,21 @@ def labelled(
     unlabelled: Rule = "refuse",
     positive: Any = None,
     words: Sequence[Any] | None = None,
+    keys: Sequence[str] = (),
     n_jobs: int | None = 1,
 ) -> Labelled:
-    """The labels and each side column are values, one a row, or the name of one of the table's columns."""
+    """The labels and each side column are values, one a row, or the name of one of the table's columns.
+
+    A file's `keys` are read as they are written, so that 007 never becomes 7.
+    """
     given = {role: one for role, one in zip(ARGUMENTS, (y, weight, group, time), strict=True) if one is not None}
     words = [words] if isinstance(words, str) else [name for name in words or () if isinstance(name, str)]
     if y is None:
         raise RareRankError("Fitting requires y to be passed, but the target y is None.")
     if file := TableFile.of(table):
-        roles = replace(roles_in_file(given), drop=file.drop, text=file.text, unlabelled=unlabelled, words=words)
+        roles = replace(
+            roles_in_file(given), drop=file.drop, text=[*file.text, *keys], unlabelled=unlabelled, words=words
+        )
         return LabelledFile.to_learn(file.open(), file.reading, roles, positive).labelled()
     names = {role: one if isinstance(one, str) else getattr(one, "name", None) for role, one in given.items()}
     names = {role: name for role, name in names.items() if isinstance(name, str) and name}

@@ -12,12 +12,12 @@ from rarerank.data.files.reading import Reading
 from rarerank.data.files.table import Table
 from rarerank.data.label_column import LabelColumn, find_labels, match_label
 from rarerank.data.labels import Labels
+from rarerank.data.settings import SETTINGS
 from rarerank.data.sources.files import TypedFile
 from rarerank.data.sources.parts import Labelled, Part, Source, Stream, matrix_width
 from rarerank.data.unlabelled import Rule, class_of_blanks, count_of_rows, note_blanks
 from rarerank.errors import RareRankError, listing
 
-_KEPT_BYTES = 400 * 2**20  # A file whose typed values fit in this much memory is parsed only once.
 _SIDES = ("weight", "group", "time")
 
 Read = tuple[pl.DataFrame, Place]
@@ -199,7 +199,9 @@ def _with_sides(table: Table, reading: Reading, roles: Roles, names: list[str]) 
 def _if_small(read: Iterable[Read]) -> list[Read]:
     kept, size = [], 0.0
     for typed, place in read:
-        if (size := size + typed.estimated_size() + 16 * typed.height * typed.dtypes.count(pl.String)) > _KEPT_BYTES:
+        if (
+            size := size + typed.estimated_size() + 16 * typed.height * typed.dtypes.count(pl.String)
+        ) > SETTINGS.kept_bytes:
             return []
         kept.append((typed, place))
     return kept

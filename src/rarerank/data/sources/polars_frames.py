@@ -9,7 +9,8 @@ import numpy as np
 import polars as pl
 
 from rarerank.data.column import Column
-from rarerank.data.inference import Cells, Parts, infer_columns
+from rarerank.data.head import Parts, RawTable
+from rarerank.data.inference import infer_columns
 from rarerank.data.labels import read_weights, require_column, side_column
 from rarerank.data.places import FramePlace
 from rarerank.data.sources.parts import Part, Stream, matrix_width
@@ -50,7 +51,7 @@ def source_of(frame: pl.LazyFrame, given: dict[str, Any], text: Collection[str] 
             arrays[role] = side_column(one, ARGUMENTS[role], n_rows)
     schema = query.collect_schema()
     label_columns = [alias(role) for role in LABEL_ROLES if alias(role) in schema] or features[:1]
-    columns = infer_columns(Cells(partial(_cells, frame), features), features, text=text)
+    columns = infer_columns(RawTable(partial(_raw_parts, frame), features), features, text=text)
     parts = partial(_parts, query, columns, arrays)
     stream = Stream(parts, partial(_parts, query.select(label_columns), {}, arrays), matrix_width(columns))
     return stream, given["y"] if "y" in arrays else pl.Series(dtype=schema[alias("y")])
@@ -72,7 +73,7 @@ def _parts(query: pl.LazyFrame, features: dict[str, Column], arrays: dict[str, A
         yield as_part(batch[list(features)], columns, features)
 
 
-def _cells(frame: pl.LazyFrame, names: Sequence[str]) -> Parts:
+def _raw_parts(frame: pl.LazyFrame, names: Sequence[str]) -> Parts:
     for first_row, batch in _batches(frame.select(names)):
         yield batch.to_dict(), FramePlace(first_row)
 
