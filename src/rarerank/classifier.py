@@ -29,10 +29,10 @@ from rarerank.history.transformer import History
 from rarerank.metrics import Assessment, assess, assess_table, column_warnings
 from rarerank.metrics.drift import Tally, checked_scores, find_drift, score_and_tally
 from rarerank.metrics.notes import effects_of, weak_segment_warnings
-from rarerank.model.effects import Effect
 from rarerank.model.file import load_model, save_model
 from rarerank.model.model import Model
 from rarerank.model.past import Live, past_of, required_past
+from rarerank.model.profile import Effect
 from rarerank.model.reasons import reasons_in_words
 from rarerank.pairs.structure import ListedPairs
 from rarerank.rankers.checks import checked_target
