@@ -9,8 +9,9 @@ from rarerank.cli.paths import check_outputs
 from rarerank.cli.reading import open_model
 from rarerank.cli.terminal import say, show, show_json, show_table
 from rarerank.errors import RareRankError
-from rarerank.metrics import Assessment, assess, column_warnings, percent
+from rarerank.metrics import Assessment, assess, column_warnings
 from rarerank.metrics.notes import columns_table, word_tables
+from rarerank.metrics.words import percent
 from rarerank.model.agreement import Agreement
 from rarerank.model.model import Model
 from rarerank.scorers.rules import RuleScorer, WordedRules

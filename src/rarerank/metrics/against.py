@@ -71,7 +71,7 @@ class Against:
                 worded(name, one.old),
                 worded(name, one.new),
                 _signed(name, one.change.value),
-                bounds(name, one.change),
+                bounds(name, one.change).replace("%", ""),
             )
             for name, one in self.differences.items()
         ]
@@ -144,4 +144,4 @@ def _changes(new: Evidence, old: Evidence, positions: np.ndarray) -> Changes:
 
 
 def _signed(name: str, change: float) -> str:
-    return "+" * (change > 0) + worded(name, change)
+    return "+" * (change > 0) + worded(name, change).replace("%", " points")

@@ -13,7 +13,6 @@ import numpy as np
 from rarerank.data.frames import as_table, is_sparse, take_rows
 from rarerank.data.schema import UNSEEN
 from rarerank.errors import warn
-from rarerank.metrics.bands import number_in_words
 from rarerank.metrics.settings import SETTINGS
 from rarerank.model.model import Model
 
@@ -109,6 +108,9 @@ def find_drift(model: Model, tally: Tally) -> list[str]:
 class _Checks:
     def __init__(self, model: Model, tally: Tally) -> None:
         self._model, self._tally, self._profile = model, tally, model.profile
+        # A history's features change as its past grows, and a past that does not suit has a warning of its own.
+        computed = () if model.history is None else model.history.wording
+        self._computed = {at for at, name in enumerate(model.schema.names) if name in computed} if computed else set()
         self._n_trained = int(model.profile.level_counts.sum() if model.held is None else model.held.units.max() + 1)
         n_checks = 2 * len(model.schema.columns) + model.labels.n_levels + tally.below.size
         self._least_evidence = math.log(2 * n_checks / SETTINGS.drift_false_alarms)
@@ -162,7 +164,7 @@ class _Checks:
             if self._differs(
                 before, now, present[own] * tally.sampled / tally.covered, 1 - self._profile.gap_rates[column]
             ):
-                value = number_in_words(float(f"{quantiles.edges[own, edge]:.4g}"))
+                value = np.format_float_positional(quantiles.edges[own, edge], 4, fractional=False, trim="-")
                 found[column] = f"{1 - now:.0%} of values are above {value}, against {1 - before:.0%} in training"
         return self._listed("the numbers have shifted", found)
 
@@ -185,12 +187,12 @@ class _Checks:
         )
 
     def _listed(self, what: str, found: dict[int, str]) -> str:
-        columns = sorted(found, key=lambda column: -self._profile.importance[column])
+        columns = sorted(found.keys() - self._computed, key=lambda column: -self._profile.importance[column])
         items = ", ".join(
             f"{self._model.schema.names[column]!r} ({found[column]})" for column in columns[:_MOST_LISTED]
         )
-        rest = f" and {len(found) - _MOST_LISTED} more" if len(found) > _MOST_LISTED else ""
-        return f"{what} in {items}{rest}" if found else ""
+        rest = f" and {len(columns) - _MOST_LISTED} more" if len(columns) > _MOST_LISTED else ""
+        return f"{what} in {items}{rest}" if columns else ""
 
 
 def _decision_rates(model: Model) -> np.ndarray:

@@ -75,6 +75,24 @@ class Evidence:
                 found.append(np.searchsorted(starts[1:], self.times, "right"))
         return found
 
+    def variances(self, pull: np.ndarray) -> tuple[float, float]:
+        """Of a sum of weighted pulls: if rows were independent, and with what each clustering shows beyond that."""
+        alone = clustered = float(np.square(self.norms * pull).sum())
+        for clusters in self.clusterings:
+            sums = np.bincount(clusters, self.weights * pull)
+            clustered += max(float(np.square(sums).sum()) * len(sums) / (len(sums) - 1) - alone, 0)
+        return alone, clustered
+
+    @cached_property
+    def design_effect(self) -> float:
+        """How many times the clusters multiply the variance of the labels or of the flags, whichever is more."""
+        if not self.clusterings:
+            return 1.0
+        shares = self.weights / self.weights.sum()
+        marks = (column == column.max() for column in (self.levels, self.predicted) if np.ptp(column))
+        each = (self.variances((mark - (shares * mark).sum()) / self.weights.sum()) for mark in marks)
+        return max((clustered / alone for alone, clustered in each), default=np.inf if self.times is None else 1.0)
+
     def merged(self, exact_rows: int) -> Self:
         """Merge neighbours in the ranking that have the same label and prediction, so that all totals stay exact.
 

@@ -51,10 +51,8 @@ def total(evidence: Evidence, values: np.ndarray) -> Estimate:
 
 
 def share_interval(evidence: Evidence, estimate: Estimate, widening: float = 1.0) -> Figure:
-    value, count = float(np.clip(estimate.value, 0, 1)), effective_count(evidence, estimate.basis)
-    spread, informative = _variance_and_support(evidence, estimate.pull)
-    prior = _PRIOR * np.exp(-informative)  # a variance that many clusters bear out needs no prior
-    size = (value * (1 - value) + prior / count) / (spread + prior / count**2)
+    value, count = float(np.clip(estimate.value, 0, 1)), _prior_count(evidence, estimate.basis)
+    size = (value * (1 - value) + _PRIOR / count) / (variance(evidence, estimate.pull) + _PRIOR / count**2)
     return wilson(value, size, widening * reach(evidence, estimate.basis)).scaled(estimate.span)
 
 
@@ -75,23 +73,16 @@ def wilson(value: float, size: float, reach: float = NORMAL_REACH) -> Figure:
 
 
 def variance(evidence: Evidence, pull: np.ndarray) -> float:
-    return _variance_and_support(evidence, pull)[0]
+    return evidence.inflation * evidence.variances(pull)[1]
 
 
-def _variance_and_support(evidence: Evidence, pull: np.ndarray) -> tuple[float, float]:
-    """Each clustering adds what it shows beyond independent rows.
+def _prior_count(evidence: Evidence, basis: np.ndarray) -> float:
+    """What the marked rows are worth where their own variance cannot say, as when none of them is flagged.
 
-    The support is about how many clusters of the widest clustering the variance comes from, or 0 if there is none.
+    They are taken to be as alike within a cluster as labels or flags are seen to be.
     """
-    spread = alone = float(np.square(evidence.norms * pull).sum())
-    support, widest = 0.0, 0.0
-    for clusters in evidence.clusterings:
-        squares = np.square(np.bincount(clusters, evidence.weights * pull))
-        own = float(squares.sum())
-        spread += max(own * len(squares) / (len(squares) - 1) - alone, 0)
-        if own > max(widest, 1e-12 * alone):
-            support, widest = min(1 / float(np.square(squares / own).sum()), 20.0), own
-    return evidence.inflation * spread, support
+    alone, clustered = evidence.variances(basis / (evidence.weights * basis).sum())
+    return 1 / (evidence.inflation * min(clustered, alone * evidence.design_effect))
 
 
 def effective_count(evidence: Evidence, basis: np.ndarray) -> float:
@@ -100,9 +91,11 @@ def effective_count(evidence: Evidence, basis: np.ndarray) -> float:
 
 
 def reach(evidence: Evidence, basis: np.ndarray) -> float:
-    """Student's quantile where a few clusters give the variance."""
-    counts = [np.count_nonzero(np.bincount(clusters, basis > 0)) for clusters in evidence.clusterings]
-    return student_reach(max(min(counts) - 1, 1)) if counts else NORMAL_REACH
+    """Student's quantile where a few clusters give the variance, as far as those hold several of the marked rows."""
+    if not evidence.clusterings or not len(marked := np.flatnonzero(basis)):
+        return NORMAL_REACH
+    count = min(np.count_nonzero(np.bincount(clusters[marked])) for clusters in evidence.clusterings)
+    return NORMAL_REACH + (student_reach(count - 1) - NORMAL_REACH) * (1 - count / len(marked))
 
 
 def student_reach(freedom: float) -> float:

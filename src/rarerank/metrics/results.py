@@ -2,20 +2,22 @@
 
 from dataclasses import dataclass, field, fields, is_dataclass
 from html import escape
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rarerank.decision.goals import ROUNDING, parse_goal
-from rarerank.metrics.against import Against
 from rarerank.metrics.binary import Counts, OtherCut
-from rarerank.metrics.capacity import Queue
 from rarerank.metrics.classes import ClassFigures
 from rarerank.metrics.evidence import Evidence
 from rarerank.metrics.intervals import Figure
-from rarerank.metrics.mistakes import Mistakes
 from rarerank.metrics.money import Money
 from rarerank.metrics.segments import Breakdown
 from rarerank.metrics.tables import TextTable, figure_table
 from rarerank.metrics.words import HEADINGS, bounds, percent, whole, with_bounds, worded
+
+if TYPE_CHECKING:  # `fit` needs none of these
+    from rarerank.metrics.against import Against
+    from rarerank.metrics.capacity import Queue
+    from rarerank.metrics.mistakes import Mistakes
 
 _BASES = {
     "out-of-fold": "rows, each scored by a model that did not train on it",
@@ -52,7 +54,7 @@ class Assessment:
     drift: list[str] = field(default_factory=list)
     segments: list[Breakdown] = field(default_factory=list)  # one for each column of `by`
     periods: Breakdown | None = None  # where there is a clock
-    against: Against | None = None
+    against: "Against | None" = None
 
     @property
     def sentences(self) -> list[str]:
@@ -134,8 +136,8 @@ class BinaryAssessment(Assessment):
     other_cuts: list[OtherCut]
     fold_cuts: list[float]  # each fold's cut, chosen on the other folds; empty unless the basis is out-of-fold
     money: Money | None
-    queue: Queue | None = None
-    mistakes: Mistakes | None = None
+    queue: "Queue | None" = None
+    mistakes: "Mistakes | None" = None
 
     @property
     def guarantee(self) -> str | None:

@@ -62,7 +62,8 @@ class Review:
             check_comparable(model.labels, questions.against.labels)
         self._accumulator = Accumulator(model, None if questions.need_every_row else SETTINGS.exact_rows)
         self._mistakes = MistakeFinder(model, questions.rows) if questions.rows else None
-        self._kept: list[pl.DataFrame] = []  # for each row, its position, its priority and the old model's answers
+        self._kept: list[pl.DataFrame] = []  # each row's position and priority, and whether it has a weight
+        self._old_scores: list[np.ndarray] = []
         self._asked: list[pl.DataFrame] = []
         self._dated = False
 
@@ -71,18 +72,9 @@ class Review:
         return self._scorer.tally.n_rows
 
     def add(
-        self,
-        table: Any,
-        y: Any,
-        weights: Any,
-        sides: Mapping[str, pl.Series],
-        positions: np.ndarray | None = None,
-        old_table: Any = None,
+        self, table: Any, y: Any, weights: Any, sides: Mapping[str, pl.Series], positions: np.ndarray | None = None
     ) -> None:
-        """`sides` holds `self.sides.columns`, typed. `positions` are the rows' in the whole table.
-
-        `old_table` is the same rows as the old model reads them, if that differs.
-        """
+        """`sides` holds `self.sides.columns`, typed. `positions` are the rows' in the whole table."""
         model, first_row = self._model, self.n_rows
         scores, (values, codes) = self._scorer.scores(table), distinct_labels(y)
         levels = model.labels.levels(class_indices(model.labels, values))[codes]
@@ -93,16 +85,19 @@ class Review:
         self._accumulator.add_evidence(self.sides.placed(evidence, sides, positions))
         self._dated = self.sides.clock is not None and is_dated(sides[self.sides.clock])
         if self._questions.need_every_row:
-            kept, counts = {"position": positions}, evidence.weights > 0
+            kept = {"position": positions, "counts": evidence.weights > 0}
             if self._questions.top:
                 kept["priority"] = model.decision.priority(scores)
-            if self._questions.against and self._old_scorer:
-                old_scores = self._old_scorer.scores(table if old_table is None else old_table)
-                old = evidence_of(self._questions.against, old_scores, levels, None)
-                kept |= {"predicted": old.predicted, "probability": old.probability}
-            self._kept.append(pl.DataFrame(kept).filter(counts))
+            self._kept.append(pl.DataFrame(kept))
             if self.sides.asked:
-                self._asked.append(pl.DataFrame({name: sides[name] for name in self.sides.asked}).filter(counts))
+                self._asked.append(
+                    pl.DataFrame({name: sides[name] for name in self.sides.asked}).filter(kept["counts"])
+                )
+
+    def add_old(self, table: Any) -> None:
+        """The same rows in the same order, as the old model reads them."""
+        assert self._old_scorer is not None
+        self._old_scores.append(self._old_scorer.scores(table))
 
     def assessment(self) -> Assessment:
         model, found = self._model, self._accumulator.assessment()
@@ -124,19 +119,19 @@ class Review:
     def _answers(self, evidence: Evidence) -> dict[str, Any]:
         model, questions, per = self._model, self._questions, self.sides.per
         kept, asked = pl.concat(self._kept), pl.concat(self._asked or [pl.DataFrame()], how="vertical_relaxed")
+        counts = kept["counts"].to_numpy()
         answers: dict[str, Any] = {
             "segments": [breakdown(evidence, bands_of(by, asked[by.column]), model.labels) for by in self.sides.by]
         }
         if questions.top:
             name, keys = (None, None) if per is None else (per.name, per.keys(asked[per.column]))
             answers["queue"] = queue_of(
-                model.decision, evidence, kept["priority"].to_numpy(), questions.top, name, keys
+                model.decision, evidence, kept["priority"].to_numpy()[counts], questions.top, name, keys
             )
         if questions.against:
-            old = Evidence.of(
-                evidence.levels, kept["predicted"].to_numpy(), kept["probability"].to_numpy(), evidence.weights
-            )
-            old, positions = replace(old, stakes=evidence.stakes), kept["position"].to_numpy()
+            scores, positions = np.concatenate(self._old_scores)[counts], kept["position"].to_numpy()[counts]
+            old = Evidence.decided(questions.against.decision, scores, evidence.levels, evidence.weights)
+            old = replace(old, stakes=evidence.stakes)
             answers["against"] = against(evidence, old, model.labels, review_cost(model.decision), positions)
         return answers
 
@@ -184,7 +179,9 @@ def assess_table(
     questions = Questions(names, against, top, named(per, "per"), rows, named(groups, "groups"), named(time, "time"))
     sides = Sides.of(model, questions, [*columns, *given], lambda: [name for name in columns if is_dated(typed(name))])
     review = Review(model, questions, sides, n_jobs)
-    review.add(table, y, weights, {name: typed(name) for name in sides.columns}, old_table=old_table)
+    review.add(table, y, weights, {name: typed(name) for name in sides.columns})
+    if against is not None:
+        review.add_old(table if old_table is None else old_table)
     assessment = review.assessment()
     for sentence in filter(None, [assessment.overlap, *assessment.drift]):
         warn(sentence)

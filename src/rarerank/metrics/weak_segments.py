@@ -13,7 +13,7 @@ from rarerank.data.column import Column
 from rarerank.metrics.bands import number_in_words, round_edges
 from rarerank.metrics.binary import counts_of, roc_auc, swept
 from rarerank.metrics.evidence import Evidence
-from rarerank.metrics.intervals import NORMAL_REACH, reach, variance
+from rarerank.metrics.intervals import NORMAL_REACH, effective_count, reach, variance
 from rarerank.metrics.settings import SETTINGS
 from rarerank.metrics.words import percent
 from rarerank.model.profile import Bands
@@ -21,6 +21,7 @@ from rarerank.model.profile import Bands
 _CUTS = np.array([0.1, 0.25, 0.5, 0.75, 0.9])
 _MOST_LEVELS = 12
 _FINALISTS = 3
+_LEAST_BURSTS = 5  # positives from one or two orders or days say nothing of a segment
 
 
 def find_weak_segment(
@@ -90,6 +91,8 @@ def _quick_leads(sample: Evidence, members: np.ndarray) -> Iterator[tuple[int, f
 
 def _lead(sample: Evidence, inside: np.ndarray) -> float:
     """By how many standard errors the segment's ROC AUC lags the rest's, beyond half of the gap that matters."""
+    if effective_count(sample, inside & (sample.levels == 1)) < _LEAST_BURSTS:
+        return 0.0
     pull, gap = np.zeros(len(sample)), 0.0
     for rows, sign in ((inside, -1), (~inside, 1)):
         part = sample.take(rows)

@@ -1,5 +1,7 @@
 """Figures as people say them."""
 
+import numpy as np
+
 from rarerank.data.labels import Labels
 from rarerank.metrics.intervals import Figure
 
@@ -60,7 +62,11 @@ def worded(name: str, value: float | None) -> str:
         return percent(value) if value >= 0 else f"-{percent(-value)}"
     if name in _MONEY:
         return whole(value)
-    return f"{value:.2g}" if 0 < abs(value) < 0.01 else f"{value:.{2 if name == 'calibration' else 3}f}"
+    return (
+        np.format_float_positional(value, 2, fractional=False)
+        if 0 < abs(value) < 0.01
+        else f"{value:.{2 if name == 'calibration' else 3}f}"
+    )
 
 
 def bounds(name: str, figure: Figure) -> str:

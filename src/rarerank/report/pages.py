@@ -9,20 +9,13 @@ from typing import TYPE_CHECKING, Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from rarerank.errors import RareRankError
-from rarerank.metrics import (
-    HEADINGS,
-    Assessment,
-    BinaryAssessment,
-    assess,
-    leading_columns,
-    percent,
-    whole,
-)
+from rarerank.metrics import Assessment, assess
 from rarerank.metrics.binary import counts_of, cut_goal
 from rarerank.metrics.money import review_cost
-from rarerank.metrics.notes import columns_table, word_tables
+from rarerank.metrics.notes import columns_table, leading_columns, word_tables
+from rarerank.metrics.results import BinaryAssessment
 from rarerank.metrics.segments import Breakdown
-from rarerank.metrics.words import bounds, worded
+from rarerank.metrics.words import HEADINGS, bounds, percent, whole, worded
 from rarerank.model.model import Model
 from rarerank.report.explorer import Explorer, Ranking
 from rarerank.report.shapes import Shape, common_reach
