@@ -5,48 +5,41 @@ import os
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from rarerank.cli.labelled import Layout, Roles, whole_table
-from rarerank.cli.options import Reading
+from rarerank.cli.commands.history import Log
+from rarerank.cli.history import to_learn
 from rarerank.cli.paths import check_outputs
-from rarerank.cli.reading import open_file
 from rarerank.cli.terminal import progress, say, show, show_json, show_table
-from rarerank.data.files.table import Table
-from rarerank.data.label_column import match_label
-from rarerank.decision.goals import parse_goal
+from rarerank.data.files.reading import Reading
+from rarerank.data.files.table import open_table
+from rarerank.data.sources.labelled import LabelledFile, Roles
 from rarerank.errors import RareRankError, listing, warn
-from rarerank.evaluation.catalogue import read_methods
-from rarerank.evaluation.comparison import compare
+from rarerank.evaluation.comparison import CompareOptions, compare_labelled
 from rarerank.evaluation.correlations import LEAST_TABLES, Correlations, correlate
 from rarerank.evaluation.results import MAIN_METRICS, METRICS, Comparison
+from rarerank.history.transformer import History
 
 
 def compare_files(
     paths: list[str],
     reading: Reading,
     roles: Roles,
+    log: Log,
     positive: str | None,
-    settings: dict[str, Any],
+    options: CompareOptions,
     report: str | None,
     as_json: bool,
 ) -> None:
-    """`settings` are the keyword arguments of `rarerank.compare`."""
-    check_outputs([report], paths)
-    parse_goal(settings["goal"])
-    read_methods(settings["methods"], settings["base"], settings["goal"])
+    check_outputs([report], [*paths, *log.files])
     if len(set(paths)) < len(paths):
         raise RareRankError("A file is named more than once.")
     with progress(logged=True) as stage:
-        tables = [open_file(path, reading) for path in paths]  # so that a mistake in the last costs no waiting
-        layouts = [Layout.to_learn(table, reading, roles) for table in tables]
-        labels = [_positive(positive, table, layout) for table, layout in zip(tables, layouts, strict=True)]
-        with _checkpoint(settings["checkpoint"], paths) as folder:
-            results = {
-                table.name: _compare(table, layout, label, settings | {"checkpoint": folder}, stage)
-                for table, layout, label in zip(tables, layouts, labels, strict=True)
-            }
+        # Every file is opened first, so that a mistake in the last costs no waiting.
+        jobs = [_opened(path, reading, roles, log, positive, options) for path in paths]
+        with _checkpoint(options.checkpoint, paths) as folder:
+            results = {file.file.table.name: _compare(file, replace(own, checkpoint=folder), stage) for file, own in jobs}
     correlations = correlate(list(results.values())) if len(results) >= LEAST_TABLES else None
     if report is not None:
         from rarerank.report import write_comparison_report
@@ -56,14 +49,14 @@ def compare_files(
     if not as_json:
         _show(results, correlations)
     elif len(results) == 1:
-        show_json(results[tables[0].name].to_dict())
+        show_json(next(iter(results.values())).to_dict())
     else:
         files = {name: result.to_dict() for name, result in results.items()}
         show_json({"files": files, "correlations": correlations and correlations.to_dict()})
 
 
 @contextmanager
-def _checkpoint(named: str | None, paths: list[str]) -> Iterator[Path | None]:
+def _checkpoint(named: str | os.PathLike[str] | None, paths: list[str]) -> Iterator[Path | None]:
     """Unless the user names a folder, finished work waits in the user's cache until a run on these files ends well."""
     if named is not None:
         yield Path(named)
@@ -81,30 +74,27 @@ def _checkpoint(named: str | None, paths: list[str]) -> Iterator[Path | None]:
     shutil.rmtree(folder, ignore_errors=True)
 
 
-def _positive(typed: str | None, table: Table, layout: Layout) -> Any:
-    classes = layout.label.classes
-    if typed is None and len(classes) > 2:
+def _opened(
+    path: str, reading: Reading, roles: Roles, log: Log, positive: str | None, options: CompareOptions
+) -> tuple[LabelledFile, CompareOptions]:
+    """The file, and the options with its own spelling of each column's name."""
+    table = open_table(path, reading)
+    roles, request, related = to_learn(table, roles, log)
+    file = LabelledFile.to_learn(table, reading, roles, positive, keep=False)
+    if file.positive is None and len(classes := file.label.classes) > 2:
         raise RareRankError(f"{table.name} has {len(classes)} labels ({listing(classes)}). Name one with --positive.")
-    return None if typed is None else match_label(typed, classes)
+    history = None if request is None else History(**vars(request))
+    return file, replace(options, words=file.roles.words, history=history, related=related)
 
 
-def _compare(
-    table: Table, layout: Layout, positive: Any, settings: dict[str, Any], stage: Callable[[str], None]
-) -> Comparison:
+def _compare(file: LabelledFile, options: CompareOptions, stage: Callable[[str], None]) -> Comparison:
+    table = file.file.table
+
     def count(done: int, total: int) -> None:
         stage(f"Comparing on {table.name}: {done} of {total} fits")
 
     stage(f"Comparing on {table.name}")
-    rows = whole_table(table, layout)
-    result = compare(
-        rows.table,
-        rows.y,
-        pos_label=positive,
-        groups=rows.side.get("group"),
-        time=rows.side.get("time"),
-        progress=count,
-        **settings,
-    )
+    result = compare_labelled(file.labelled(), options, count)
     for name, method in result.methods.items():
         for note in method.notes:
             warn(f"{name}: {note}")

@@ -1,19 +1,21 @@
 """rarerank fit --pairs."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from rarerank.cli.fit import Request
-from rarerank.cli.labelled import Roles
-from rarerank.cli.options import Reading
-from rarerank.cli.reading import hints_of, open_file
+from rarerank.data.column import Column
 from rarerank.data.files.names import fold
 from rarerank.data.files.place import Place
-from rarerank.data.files.table import Table
-from rarerank.data.formats import ColumnFormat, without_gaps
-from rarerank.data.inference import infer_formats, match_formats
+from rarerank.data.files.reading import Reading
+from rarerank.data.files.table import Table, open_table
+from rarerank.data.parsing import without_gaps
+from rarerank.data.sources.files import TypedFile
+from rarerank.data.sources.labelled import Roles
+from rarerank.data.sources.parts import Part
 from rarerank.errors import RareRankError
 from rarerank.model.model import Model
 from rarerank.pairs.structure import ListedPairs
@@ -22,14 +24,14 @@ from rarerank.training.fitting import Options
 
 
 def fit_pairs(table: Table, reading: Reading, roles: Roles, request: Request, stage: Callable[[str], None]) -> Model:
-    listed = open_file(str(request.pairs), Reading(encoding=reading.encoding))
+    listed = open_table(str(request.pairs), Reading(encoding=reading.encoding))
     id_column = None if request.id_column is None else table.find(request.id_column)
-    formats = infer_formats(table, roles.features(table, id_column), hints_of(reading, roles.text))
-    rows = pl.concat(table.typed_parts(formats), how="vertical_relaxed")
-    pairs = _read_pairs(listed, reading, table, id_column, rows.height)
-    options = Options(request.ranker, n_jobs=request.jobs, random_state=request.seed)
-    model = fit_comparisons(rows, pairs, options, stage)
-    return model.with_formats(tuple(formats.values()))
+    text, words = ([table.find(name) for name in names] for names in (roles.text, roles.words))
+    file = TypedFile.to_learn(table, roles.features(table, id_column), reading, {*text, *words})
+    rows = Part(file.whole(), None, columns=file.columns)
+    pairs = _read_pairs(listed, reading, table, id_column, rows.table.height)
+    options = Options(ranker=request.ranker, words=words or None, n_jobs=request.jobs, random_state=request.seed)
+    return replace(fit_comparisons(rows, pairs, options, stage), reading=table.reading)
 
 
 def _read_pairs(listed: Table, reading: Reading, table: Table, id_column: str | None, n_rows: int) -> ListedPairs:
@@ -64,8 +66,7 @@ def _keys(table: Table, column: str) -> pl.Series:
 def _weights(listed: Table, reading: Reading) -> np.ndarray | None:
     if "weight" not in map(fold, listed.columns):
         return None
-    formats = match_formats(listed, {"weight": ColumnFormat("number")}, hints_of(reading))
-    weights = pl.concat(part["weight"].cast(pl.Float64) for part in listed.typed_parts(formats))
+    weights = TypedFile.matched(listed, {"weight": Column("weight", "number")}, reading).whole()["weight"]
     _refuse_first(
         ~(weights.is_finite() & (weights >= 0)).fill_null(False), weights, listed, "is not a weight of 0 or more"
     )

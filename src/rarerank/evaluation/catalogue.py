@@ -24,6 +24,7 @@ from rarerank.errors import RareRankError
 from rarerank.evaluation.boosting import PrebinnedBoosting
 from rarerank.features.transformer import TableEncoder
 from rarerank.rankers.checks import check_estimator
+from rarerank.training.foreign import picks_columns
 
 DEFAULT_METHODS = ("rarerank", "gbm", "weights+gbm", "smote+gbm")
 
@@ -35,6 +36,17 @@ class Method:
     estimator: Any
     encode: bool = True  # it gets a `TableEncoder`'s matrix, and not the table as it is
     own_cut: bool = True  # its default cut is its `predict`, and not the tuned one
+
+    @property
+    def as_given(self) -> bool:
+        """Whether it needs the user's own container and types, which rarerank's readers of tables do not."""
+        model = self.estimator
+        return not self.encode and (not is_rare_classifier(model) or picks_columns(model))
+
+
+def is_rare_classifier(estimator: Any) -> bool:
+    """The class itself lies above this module in the order of imports."""
+    return hasattr(estimator, "with_goal")
 
 
 def _partner(library: str, name: str, **settings: Any) -> Callable[[], Any]:
@@ -158,9 +170,11 @@ def _parts(name: str) -> list[str]:
 def _method(given: Any, base: Any, goal: str) -> Method:
     if isinstance(given, str):
         return named_method(given, base, goal)
-    if isinstance(given, Method):
-        return given
-    return Method(check_estimator("A method, unless it is a name,", given), encode=not _reads_tables(given))
+    if not isinstance(given, Method):
+        given = Method(check_estimator("A method, unless it is a name,", given), encode=not _reads_tables(given))
+    if is_rare_classifier(given.estimator) and given.estimator.history is not None:
+        raise RareRankError("Give the history to compare itself, as history=, so that every method gets its columns.")
+    return given
 
 
 def _reads_tables(estimator: Any) -> bool:
@@ -168,4 +182,4 @@ def _reads_tables(estimator: Any) -> bool:
         return _reads_tables(estimator.steps[0][1])
     if hasattr(estimator, "refit") and hasattr(estimator, "estimator"):  # a search over parameters
         return _reads_tables(estimator.estimator)
-    return isinstance(estimator, ColumnTransformer | TableEncoder) or hasattr(estimator, "with_goal")  # RareClassifier
+    return isinstance(estimator, ColumnTransformer | TableEncoder) or is_rare_classifier(estimator)

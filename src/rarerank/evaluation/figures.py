@@ -20,13 +20,10 @@ def cut_figures(levels: np.ndarray, flagged: np.ndarray) -> dict[str, float]:
     return {name: float(curve[sweep.entry(0.5)]) for name, curve in curves.items()}
 
 
-def held_out_rows(splits: list[NestedSplit]) -> tuple[np.ndarray, np.ndarray]:
-    """Every tested row once, and where it first stands among the splits' test rows laid end to end."""
-    return np.unique(np.concatenate([split.test for split in splits]), return_index=True)
-
-
-def summarise(trials: list[Trial], splits: list[NestedSplit], levels: np.ndarray, test_ratio: float) -> MethodResult:
-    _, first = held_out_rows(splits)
+def summarise(
+    trials: list[Trial], splits: list[NestedSplit], levels: np.ndarray, first: np.ndarray, test_ratio: float
+) -> MethodResult:
+    """`first` says where each tested row first stands among the splits' test rows, laid end to end."""
     return MethodResult.of(
         [_trial_figures(trial, levels[split.test]) for trial, split in zip(trials, splits, strict=True)],
         test_ratio,

@@ -1,10 +1,12 @@
 """What a comparison found."""
 
-from dataclasses import asdict, dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
 import numpy as np
 
+from rarerank.data.splits.dependence import Dependence
 from rarerank.errors import RareRankError, listing
 from rarerank.evaluation.difficulty import Difficulty
 from rarerank.evaluation.statistics import LEVEL, Estimate, chance_p_value, estimate, p_values_against_best
@@ -59,6 +61,8 @@ class Comparison:
     test_ratio: float  # test rows per training row
     rows: np.ndarray  # every row that was held out, once
     positive: np.ndarray  # whether each of `rows` is positive
+    dependence: Dependence = field(default_factory=Dependence)
+    identifiers: Sequence[str] = ()  # the columns that no method was shown
 
     @property
     def winner(self) -> str:
@@ -105,7 +109,17 @@ class Comparison:
             sentences.append("No method is shown to rank better than chance, so the order means little.")
         if self.failures:
             sentences.append(f"These failed: {_joined(list(self.failures))}.")
-        return " ".join(sentences)
+        return " ".join([*sentences, *self.notes])
+
+    @property
+    def notes(self) -> list[str]:
+        """What was found in the table, and done about it."""
+        notes = [self.dependence.sentence]
+        if len(self.identifiers) == 1:
+            notes.append(f"Column {self.identifiers[0]!r} looks like an identifier, so no method uses it.")
+        elif self.identifiers:
+            notes.append(f"Columns {listing(self.identifiers)} look like identifiers, so no method uses them.")
+        return [note for note in notes if note]
 
     def to_dict(self) -> dict[str, Any]:
         """All but the per-row arrays, in types that JSON takes."""
@@ -129,6 +143,7 @@ class Comparison:
             "beats_chance",
             "n_splits",
             "failures",
+            "notes",
         )
         return {key: getattr(self, key) for key in plain} | {"difficulty": asdict(self.difficulty), "methods": methods}
 

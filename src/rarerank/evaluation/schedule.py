@@ -11,7 +11,8 @@ from rarerank.decision.goals import Goal
 from rarerank.errors import warn
 from rarerank.evaluation.catalogue import Method
 from rarerank.evaluation.checkpoint import Checkpoint
-from rarerank.evaluation.splits import NestedSplit, Sample
+from rarerank.evaluation.sample import Sample
+from rarerank.evaluation.splits import NestedSplit
 from rarerank.evaluation.trials import Trial, run_trial
 
 Progress = Callable[[int, int], object]

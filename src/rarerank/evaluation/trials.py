@@ -19,8 +19,9 @@ from rarerank.decision.goals import Goal
 from rarerank.decision.sweep import Sweep
 from rarerank.decision.threshold import cut_for
 from rarerank.errors import RareRankError, RareRankWarning, warn
-from rarerank.evaluation.catalogue import Method
-from rarerank.evaluation.splits import NestedSplit, Sample
+from rarerank.evaluation.catalogue import Method, is_rare_classifier
+from rarerank.evaluation.sample import Sample
+from rarerank.evaluation.splits import NestedSplit
 from rarerank.features.transformer import TableEncoder
 
 _MOST_DENSE_CELLS = 200_000_000
@@ -61,7 +62,7 @@ def run_trial(method: Method, sample: Sample, split: NestedSplit, goal: Goal) ->
 
 def ranking_scores(model: Any, X: Any) -> np.ndarray:
     """The finest scores that a fitted classifier gives, higher for class 1."""
-    if _is_rare_classifier(model):  # its margin moves with its own cut, which differs from fit to fit
+    if is_rare_classifier(model):  # its margin moves with its own cut, which differs from fit to fit
         scores = _log_odds(model.predict_proba(X)[:, 1])
     elif hasattr(model, "decision_function"):
         scores = model.decision_function(X)
@@ -74,7 +75,7 @@ def ranking_scores(model: Any, X: Any) -> np.ndarray:
 
 
 def _trial(method: Method, sample: Sample, split: NestedSplit, goal: Goal) -> Trial:
-    start = perf_counter()
+    start, sample = perf_counter(), replace(sample, table=sample.as_given) if method.as_given else sample
     training, X = _as_method_takes(method, sample.take(split.train), take_rows(sample.table, split.test))
     model = _fitted(method, training)
     scores = ranking_scores(model, X)
@@ -92,7 +93,7 @@ def _trial(method: Method, sample: Sample, split: NestedSplit, goal: Goal) -> Tr
 
 def _tuning_scores(method: Method, model: Any, training: Sample, inner: list[Split]) -> _Scored:
     """Scores of the training rows, each from a model that did not train on that row."""
-    if _is_rare_classifier(model):  # its fit has made them already
+    if is_rare_classifier(model):  # its fit has made them already
         held = model.model_.held
         return _Scored(held.levels, _log_odds(model.model_.decision.probability(held.scores)), held.weights)
     scores = [
@@ -120,19 +121,18 @@ def _as_method_takes(method: Method, training: Sample, test: Any) -> tuple[Sampl
             f"Encoding would make this sparse matrix dense, past the limit of {_MOST_DENSE_CELLS:,} cells. "
             "Give the classifier as Method(classifier, encode=False)."
         )
-    encoder = TableEncoder()
-    return replace(training, table=encoder.fit_transform(X, training.levels)), encoder.transform(test)
+    encoder = TableEncoder(words=training.words)
+    encoded = encoder.fit_transform(X, training.levels, training.relations.units)
+    return replace(training, table=encoded), encoder.transform(test)
 
 
 def _fitted(method: Method, sample: Sample) -> Any:
-    model, known = clone(method.estimator), {"groups": sample.groups, "time": sample.time}
+    model, known = clone(method.estimator), {"groups": sample.relations.units, "time": sample.relations.time}
+    if is_rare_classifier(model):  # the search for dependence has been made already, on the whole table
+        model.set_params(independent=True, words=model.words or sample.words or None)
     extras = {name: column for name, column in known.items() if column is not None and has_fit_parameter(model, name)}
     model.fit(sample.table, sample.levels, **extras)
     return model
-
-
-def _is_rare_classifier(model: Any) -> bool:
-    return hasattr(model, "with_goal")
 
 
 def _log_odds(probabilities: np.ndarray) -> np.ndarray:

@@ -19,7 +19,7 @@ from rarerank.errors import RareRankError, listing
 from rarerank.features.encoding import FoldEncoder
 from rarerank.metrics.intervals import wilson
 from rarerank.model.agreement import Agreement
-from rarerank.model.head import Head, Member
+from rarerank.model.head import Head, Member, Texts, take_texts
 from rarerank.model.model import Model
 from rarerank.model.profile import Profile
 from rarerank.pairs.structure import LevelPairs, ListedPairs
@@ -34,16 +34,18 @@ _FOLDS = 5
 _ENCODING_BLOCKS = 10
 _AUTO = ("trees", "net", "svm")
 _RANKERS = ("auto", *_AUTO, "boost")
-_OPTIONS = ("ranker", "n_jobs", "random_state", "independent")  # the others need labels
+_OPTIONS = ("ranker", "n_jobs", "random_state", "independent", "words")  # the others need labels
 
 
-def fit_comparisons(table: Any, pairs: ListedPairs, options: Options, progress: Progress = lambda stage: None) -> Model:
+def fit_comparisons(part: Part, pairs: ListedPairs, options: Options, progress: Progress = lambda stage: None) -> Model:
     """The model gives a score and no probability. Its levels stand for the lower and the upper half of the rows."""
     _refuse_options_for_labels(options)
     ranker, n_jobs, rng = options.ranker, options.n_jobs, generator(options.random_state)
     rows, pairs = _among_own_rows(pairs, pairs.weights > 0)
-    unlabelled = Pool(Part(take_rows(table, rows), None), np.zeros(len(rows), np.int32), np.ones(len(rows)), rows)
-    schema, X, used = read_pool(unlabelled)
+    part = part if isinstance(part, Part) else Part(part, None)
+    unlabelled = Pool(part.take(rows), np.zeros(len(rows), np.int32), np.ones(len(rows)), rows)
+    schema, X, used = read_pool(unlabelled, options.words)
+    texts = schema.texts(unlabelled.part.table)
     if not len(used):
         raise RareRankError("Every column is constant or empty, so there is nothing to learn from.")
 
@@ -60,17 +62,18 @@ def fit_comparisons(table: Any, pairs: ListedPairs, options: Options, progress: 
 
     def learn(job: tuple[np.ndarray, np.random.Generator]) -> Head:
         own_rows, own_pairs = _among_own_rows(pairs, job[0])
-        return _learn(schema, used, X[own_rows], own_pairs, _AUTO if ranker == "auto" else (ranker,), job[1])
+        names = _AUTO if ranker == "auto" else (ranker,)
+        return _learn(schema, used, X[own_rows], take_texts(texts, own_rows), own_pairs, names, job[1])
 
     progress("Learning from the comparisons")
     trains = [np.ones(len(pairs.winners), bool), *(train for train, _ in splits)]
     with single_threaded_blas():
         head, *witnesses = parallel_map(learn, zip(trains, rng.spawn(len(trains)), strict=True), n_jobs)
-    agreement = _agreement(X, pairs, witnesses, [test for _, test in splits])
+    agreement = _agreement([witness.score(X, None, texts) for witness in witnesses], pairs, [test for _, test in splits])
 
-    halves = _halves(head.score(X), rng)
+    halves = _halves(head.score(X, None, texts), rng)
     rates = profiling.gap_and_unseen_rates(schema, X, unlabelled.factors)
-    importance = profiling.importance([head], X, halves)
+    importance = profiling.importance([head], X, halves, texts)
     profile = Profile(np.bincount(halves).astype(np.int64), importance, np.zeros(X.shape[1]), *rates, "random", False)
     return Model(schema, Labels((False, True), 1), (head,), ScoresOnly(), None, profile, ranker, agreement=agreement)
 
@@ -111,14 +114,16 @@ def _learn(
     schema: Schema,
     used: np.ndarray,
     X: np.ndarray,
+    texts: Texts,
     pairs: ListedPairs,
     names: tuple[str, ...],
     rng: np.random.Generator,
 ) -> Head:
     """Text is encoded by how often a level's other rows win more than most. Each ranker gets an equal say."""
     halves = LevelPairs.of(_halves(pairs.per_row(pairs.weights, -pairs.weights), rng))
-    encoding = FoldEncoder(schema, used, X, halves, Folds([], rng.permutation(len(X)) % _ENCODING_BLOCKS))
-    features = encoding.features(np.arange(len(X)))
+    blocks = Folds([], rng.permutation(pairs.n_rows) % _ENCODING_BLOCKS)
+    encoding = FoldEncoder(schema, used, X, halves, blocks, texts=texts)
+    features = encoding.features(np.arange(pairs.n_rows))
     members, offset = [], 0.0
     for name in names:
         scorer = learn_once(NAMED_RANKERS[name](), schema.is_text, features, pairs, rng)
@@ -128,11 +133,10 @@ def _learn(
     return Head(encoding.encoder, tuple(members), offset)
 
 
-def _agreement(X: np.ndarray, pairs: ListedPairs, heads: list[Head], tests: list[np.ndarray]) -> Agreement:
+def _agreement(held_out_scores: list[np.ndarray], pairs: ListedPairs, tests: list[np.ndarray]) -> Agreement:
     """Comparisons that share a row are not independent, so they count as at most one for every two rows."""
     right = np.full(len(pairs.winners), np.nan)
-    for head, test in zip(heads, tests, strict=True):
-        scores = head.score(X)
+    for scores, test in zip(held_out_scores, tests, strict=True):
         right[test] = (np.sign(scores[pairs.winners[test]] - scores[pairs.losers[test]]) + 1) / 2
     rows, tested = _among_own_rows(pairs, ~np.isnan(right))
     right = right[~np.isnan(right)]

@@ -55,12 +55,12 @@ def cross_fit_foreign(problem: Problem, estimator: Any, rng: np.random.Generator
     weighted = bool(np.ptp(pairs.weights))
 
     def fit(train: np.ndarray, encoded: bool) -> ForeignScorer:
-        rows = take_rows(table, train)
-        encoder = TableEncoder().fit(rows) if encoded else None
+        rows, encoder = take_rows(table, train), TableEncoder() if encoded else None
+        rows = rows if encoder is None else encoder.fit_transform(rows, pairs.levels[train], problem.folds.blocks[train])
         fitted = _seeded(estimator, rng)
         options = {_weight_parameter(fitted): pairs.weights[train]} if weighted else {}
         with config_context(enable_metadata_routing=False):  # the weights go by name, whatever was requested
-            fitted.fit(rows if encoder is None else encoder.transform(rows), pairs.levels[train], **options)
+            fitted.fit(rows, pairs.levels[train], **options)
         return ForeignScorer(fitted, encoder, problem.columns.shape[1])
 
     def run_all(encoded: bool) -> CrossFit:

@@ -5,6 +5,8 @@ from typing import Annotated
 import typer
 
 from rarerank.cli import options as shared
+from rarerank.cli.commands.history import Entity, LabelDelay, LabelTime, Log, RelatedFiles
+from rarerank.cli.commands.labels import BlankIsNegative
 from rarerank.cli.options import option, with_reading
 from rarerank.data.files.reading import Reading
 
@@ -25,9 +27,16 @@ def compare(
     checkpoint: Annotated[str | None, option("Keep finished work here for later runs.", "FOLDER")] = None,
     drop: shared.Drop = None,
     text: shared.Text = None,
+    words: shared.Words = None,
     group: shared.Group = None,
     time: shared.Time = None,
+    independent: shared.Independent = False,
+    entity: Entity = None,
+    label_delay: LabelDelay = None,
+    label_time: LabelTime = None,
+    related: RelatedFiles = None,
     drop_unlabelled: shared.DropUnlabelled = False,
+    blank_is_negative: BlankIsNegative = False,
     seed: shared.Seed = 0,
     jobs: shared.Jobs = -1,
     scheduler: shared.Scheduler = None,
@@ -36,10 +45,23 @@ def compare(
 ) -> None:
     """Find which remedy for imbalance wins on a table, or on several."""
     from rarerank.cli.compare import compare_files
-    from rarerank.cli.labelled import Roles
+    from rarerank.data.sources.labelled import Roles
+    from rarerank.data.unlabelled import rule_of
+    from rarerank.evaluation.comparison import CompareOptions
 
-    roles = Roles(target, None, group, time, drop or (), text or (), drop_unlabelled)
-    settings = {"base": base, "goal": goal, "cv": folds, "repeats": repeats, "n_jobs": jobs, "random_state": seed}
-    settings |= {"methods": ",".join(methods) if methods else None, "checkpoint": checkpoint}
+    unlabelled = rule_of(drop_unlabelled, blank_is_negative)
+    roles = Roles(target, None, group, time, drop or (), text or (), unlabelled, words or ())
+    options = CompareOptions(
+        methods=",".join(methods) if methods else None,
+        base=base,
+        goal=goal,
+        cv=folds,
+        repeats=repeats,
+        independent=independent,
+        n_jobs=jobs,
+        checkpoint=checkpoint,
+        random_state=seed,
+    )
+    log = Log(entity, label_delay, label_time, related)
     with shared.cluster(scheduler):
-        compare_files(files, reading, roles, positive, settings, report, as_json)
+        compare_files(files, reading, roles, log, positive, options, report, as_json)
