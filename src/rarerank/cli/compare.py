@@ -39,7 +39,9 @@ def compare_files(
         # Every file is opened first, so that a mistake in the last costs no waiting.
         jobs = [_opened(path, reading, roles, log, positive, options) for path in paths]
         with _checkpoint(options.checkpoint, paths) as folder:
-            results = {file.file.table.name: _compare(file, replace(own, checkpoint=folder), stage) for file, own in jobs}
+            results = {
+                file.file.table.name: _compare(file, replace(own, checkpoint=folder), stage) for file, own in jobs
+            }
     correlations = correlate(list(results.values())) if len(results) >= LEAST_TABLES else None
     if report is not None:
         from rarerank.report import write_comparison_report

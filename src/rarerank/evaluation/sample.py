@@ -48,7 +48,9 @@ def identifiers(rows: PreparedRows) -> list[str]:
     return [column.name for column in unused if column.element is None]
 
 
-def with_history(part: Part, levels: np.ndarray, history: History, related: Mapping[str, Related]) -> tuple[Part, float]:
+def with_history(
+    part: Part, levels: np.ndarray, history: History, related: Mapping[str, Related]
+) -> tuple[Part, float]:
     """The rows with their history's columns and their time, and the gap that the label delay calls for.
 
     `levels` is NaN where the label is not known. The labels choose the columns, so only rows before the first test

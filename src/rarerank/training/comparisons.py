@@ -1,13 +1,11 @@
 """A model from listed comparisons between the rows of a table, where there are no labels."""
 
 from dataclasses import fields
-from typing import Any
 
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from rarerank.data.frames import take_rows
 from rarerank.data.hashes import row_hashes
 from rarerank.data.labels import Labels
 from rarerank.data.pool import Pool, read_pool
@@ -69,7 +67,9 @@ def fit_comparisons(part: Part, pairs: ListedPairs, options: Options, progress: 
     trains = [np.ones(len(pairs.winners), bool), *(train for train, _ in splits)]
     with single_threaded_blas():
         head, *witnesses = parallel_map(learn, zip(trains, rng.spawn(len(trains)), strict=True), n_jobs)
-    agreement = _agreement([witness.score(X, None, texts) for witness in witnesses], pairs, [test for _, test in splits])
+    agreement = _agreement(
+        [witness.score(X, None, texts) for witness in witnesses], pairs, [test for _, test in splits]
+    )
 
     halves = _halves(head.score(X, None, texts), rng)
     rates = profiling.gap_and_unseen_rates(schema, X, unlabelled.factors)

@@ -56,7 +56,9 @@ def cross_fit_foreign(problem: Problem, estimator: Any, rng: np.random.Generator
 
     def fit(train: np.ndarray, encoded: bool) -> ForeignScorer:
         rows, encoder = take_rows(table, train), TableEncoder() if encoded else None
-        rows = rows if encoder is None else encoder.fit_transform(rows, pairs.levels[train], problem.folds.blocks[train])
+        rows = (
+            rows if encoder is None else encoder.fit_transform(rows, pairs.levels[train], problem.folds.blocks[train])
+        )
         fitted = _seeded(estimator, rng)
         options = {_weight_parameter(fitted): pairs.weights[train]} if weighted else {}
         with config_context(enable_metadata_routing=False):  # the weights go by name, whatever was requested
