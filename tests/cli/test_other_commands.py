@@ -47,13 +47,13 @@ def test_compare_correlates_over_three_files(rarerank, claims, csv):
 
 
 def test_compare_resumes_and_then_clears_its_cache(rarerank, claims, csv, monkeypatch):
-    def interrupted(*arguments, real=compare.compare, **settings):
+    def interrupted(*arguments, real=compare.compare_labelled, **settings):
         real(*arguments, **settings)
         raise KeyboardInterrupt
 
     path = csv(claims(200))
     with monkeypatch.context() as patch:
-        patch.setattr(compare, "compare", interrupted)
+        patch.setattr(compare, "compare_labelled", interrupted)
         assert rarerank("compare", path, *QUICK).status != 0
     assert list(Path("cache").rglob("*.npz"))
     assert "Resuming" in rarerank("compare", path, *QUICK).err

@@ -2,6 +2,8 @@ import numpy as np
 import polars as pl
 import pytest
 
+from rarerank import RareClassifier, RareRankError, RareRankWarning, load
+
 
 def comparisons(merit, n_pairs=1500):
     first, second = np.random.default_rng(0).integers(len(merit), size=(2, n_pairs))
@@ -65,3 +67,21 @@ def test_rows_may_be_named_and_comparisons_weighted(learn, claims):
 )
 def test_bad_comparisons_are_refused(learn, pairs, options, words):
     assert learn(pl.DataFrame(pairs), *options).refuses(*words)
+
+
+def test_python_fits_and_saves_a_model_from_comparisons(tmp_path):
+    rng = np.random.default_rng(0)
+    urgent = rng.random(400) < 0.5
+    words = ["".join(rng.choice(list("abcdefghij"), 5)) for _ in range(80)]
+    notes = [" ".join([*rng.choice(words, 8), "smoke" if one else "routine"]) for one in urgent]
+    table = pl.DataFrame({"ticket_id": np.argsort(np.argsort(urgent)), "size": rng.normal(size=400), "note": notes})
+    winners, losers = (rng.choice(np.flatnonzero(side), 600) for side in (urgent, ~urgent))
+    with pytest.warns(RareRankWarning, match="'ticket_id' looks like an identifier"):
+        RareClassifier("svm", random_state=0).fit_pairs(table, winners, losers).save(tmp_path / "tickets.model")
+    model = load(tmp_path / "tickets.model")
+    scores = model.score_samples(table)
+    assert np.mean(scores[winners] > scores[losers]) > 0.95 and model.model_.agreement.low > 0.8
+    with pytest.raises(RareRankError, match="has scores but no probabilities"):
+        model.predict_proba(table)
+    with pytest.raises(RareRankError, match="goal does not apply"):
+        RareClassifier(goal="f2").fit_pairs(table, winners, losers)

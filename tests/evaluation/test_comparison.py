@@ -151,13 +151,14 @@ def test_groups_govern_outer_and_inner_splits(blobs, cv):
 @pytest.mark.parametrize("settings", [{"time": np.arange(300)}, {"cv": TimeSeriesSplit(3)}])
 def test_time_governs_outer_and_inner_splits(blobs, settings):
     X, y = blobs
-    X[:, 0] = np.arange(300)
+    X[:, 0] = np.arange(300) / 7
     assert all(trained.max() < scored.min() for trained, scored in spied_splits(X, y, **settings))
 
 
 def test_containers_and_label_codings_agree(blobs):
     X, y = blobs
-    frame = pd.DataFrame(X, columns=["a", "b", "c"]).astype("Float64").assign(code=["250", "410"] * 149 + ["V57", None])
+    codes = ["250", "410"] * 149 + ["V57", None]
+    frame = pd.DataFrame(X, columns=["a", "b", "c"]).astype("Float64").assign(code=pd.Categorical(codes))
     frame.loc[::9, "a"] = pd.NA
     results = [
         compare(frame, y, "smote+svm", **QUICK),

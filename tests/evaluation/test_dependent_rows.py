@@ -69,7 +69,7 @@ def test_a_clock_is_found_and_its_splits_are_not_repeated():
     y = (np.random.default_rng(1).random(150) < 0.15)[day]
     result = compare(table, y, ["tree"], cv=3, n_jobs=1)
     assert result.dependence.clock == "day" and result.n_splits == 3 and area(result, "tree") < 0.65
-    with pytest.raises(RareRankError, match="can be repeated.*is a clock"):
+    with pytest.raises(RareRankError, match=r"can be repeated.*is a clock"):
         compare(table, y, ["tree"], repeats=2)
 
 

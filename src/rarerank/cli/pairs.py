@@ -1,12 +1,10 @@
 """rarerank fit --pairs."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
-from rarerank.cli.fit import Request
 from rarerank.data.column import Column
 from rarerank.data.files.names import fold
 from rarerank.data.files.place import Place
@@ -20,18 +18,27 @@ from rarerank.errors import RareRankError
 from rarerank.model.model import Model
 from rarerank.pairs.structure import ListedPairs
 from rarerank.training.comparisons import fit_comparisons
-from rarerank.training.fitting import Options
+from rarerank.training.fitting import Options, Progress
 
 
-def fit_pairs(table: Table, reading: Reading, roles: Roles, request: Request, stage: Callable[[str], None]) -> Model:
-    listed = open_table(str(request.pairs), Reading(encoding=reading.encoding))
-    id_column = None if request.id_column is None else table.find(request.id_column)
+def fit_pairs(table: Table, reading: Reading, roles: Roles, request: object, stage: Progress) -> Model:  # OLD
+    asked = vars(request)
+    options = Options(ranker=asked["ranker"], n_jobs=asked["jobs"], random_state=asked["seed"])
+    return fit_listed(table, roles, asked["pairs"], asked["id_column"], options, stage)
+
+
+def fit_listed(
+    table: Table, roles: Roles, path: str, id_column: str | None, options: Options, stage: Progress
+) -> Model:
+    """The comparisons in `path` name the table's rows by `id_column`, or else by number."""
+    reading = table.reading
+    listed = open_table(path, Reading(encoding=reading.encoding))
+    id_column = None if id_column is None else table.find(id_column)
     text, words = ([table.find(name) for name in names] for names in (roles.text, roles.words))
     file = TypedFile.to_learn(table, roles.features(table, id_column), reading, {*text, *words})
     rows = Part(file.whole(), None, columns=file.columns)
     pairs = _read_pairs(listed, reading, table, id_column, rows.table.height)
-    options = Options(ranker=request.ranker, words=words or None, n_jobs=request.jobs, random_state=request.seed)
-    return replace(fit_comparisons(rows, pairs, options, stage), reading=table.reading)
+    return replace(fit_comparisons(rows, pairs, replace(options, words=words), stage), reading=reading)
 
 
 def _read_pairs(listed: Table, reading: Reading, table: Table, id_column: str | None, n_rows: int) -> ListedPairs:
