@@ -23,6 +23,7 @@ def misspelt(word):
 COLUMNS = {
     "sentences": (filler(rng, ROWS), "words"),
     "mostly blank": (filler(rng, 100) + [None, ""] * ROWS, "words"),
+    "mostly one remark": (filler(rng, 100) + ["nothing to report"] * 5000, "both"),
     "long copies": (filler(rng, 300, length=30) * 3, "words"),
     "chinese": (drawn(map(chr, range(0x4E00, 0x4F00)), 9), "words"),
     "thai": (drawn(map(chr, range(0xE01, 0xE2E)), 20), "words"),

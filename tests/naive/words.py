@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections import Counter
+from itertools import pairwise
 
 import numpy as np
 
@@ -21,7 +22,7 @@ def grams(word):
 def terms(text, column):
     words = tokens(text)
     counts = Counter(("word", column, word) for word in words)
-    counts.update(("pair", column, *pair) for pair in zip(words, words[1:], strict=False))
+    counts.update(("pair", column, *pair) for pair in pairwise(words))
     for distance in (2, 3):
         counts.update(("near", column, *sorted(pair)) for pair in zip(words, words[distance:], strict=False))
     damped = {term: count.bit_length() for term, count in counts.items()}

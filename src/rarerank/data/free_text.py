@@ -42,7 +42,7 @@ def as_utf8(texts: pl.Series) -> Utf8:
 def text_reading(texts: pl.Series, forced: bool = False) -> Reading:
     """How to read a column of strings that are neither numbers nor dates. With `forced`, its words are always read.
 
-    >>> notes = [f"{part} {fault} on day {n}" for n in range(20) for part in ("pump", "fan") for fault in ("hot", "off")]
+    >>> notes = [f"{part} {fault} at {n}" for part in ("pump", "fan") for fault in ("hot", "off") for n in range(20)]
     >>> text_reading(pl.Series(notes)), text_reading(pl.Series(notes * 5)), text_reading(pl.Series(notes * 50))
     ('words', 'both', 'category')
     >>> text_reading(pl.Series([f"INV-NORTH-{n}" for n in range(99)]))
@@ -54,7 +54,8 @@ def text_reading(texts: pl.Series, forced: bool = False) -> Reading:
     is_short = values.str.len_bytes().sum() <= _LONGEST_CATEGORY * len(values)
     if not (recurs and is_short):
         return "words" if forced or _are_words(values) else "category"
-    is_messy = len(values) >= _FEWEST_CATEGORIES and counts[counts < _SCARCE_ROWS].sum() >= _LEAST_SCARCE * counts.sum()
+    others = np.sort(counts)[:-1]  # The commonest value is often a way of saying nothing, such as "no remarks".
+    is_messy = len(values) >= _FEWEST_CATEGORIES and others[others < _SCARCE_ROWS].sum() >= _LEAST_SCARCE * others.sum()
     return "both" if forced or (is_messy and _are_words(values)) else "category"
 
 
