@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from rarerank.cli.commands.history import Log
+from rarerank.cli.history import to_learn
 from rarerank.cli.paths import check_outputs
 from rarerank.cli.summary import present
 from rarerank.cli.terminal import progress, say
@@ -32,6 +34,7 @@ class Request:
     pairs: str | None
     id_column: str | None
     independent: bool
+    log: Log
     amount: str | None
     rising: Sequence[str]
     falling: Sequence[str]
@@ -45,15 +48,17 @@ def fit_file(
     path: str, reading: Reading, roles: Roles, request: Request, output: str | None, report: str | None, as_json: bool
 ) -> None:
     _check(request, roles, report)
-    check_outputs([output, report], [path, request.pairs])
+    check_outputs([output, report], [path, request.pairs, *request.log.files])
     with progress(logged=True) as stage:
         table = open_table(path, reading)
         if request.pairs is None:
             model = _fit_labels(table, reading, roles, request, stage)
         else:
-            from rarerank.cli.pairs import fit_pairs
+            from rarerank.cli.pairs import fit_listed
+            from rarerank.training.fitting import Options
 
-            model = fit_pairs(table, reading, roles, request, stage)
+            options = Options(ranker=request.ranker, n_jobs=request.jobs, random_state=request.seed)
+            model = fit_listed(table, roles, request.pairs, request.id_column, options, stage)
     if output is not None:
         save_model(model, output)
     present(model, report, as_json)
@@ -73,6 +78,7 @@ def _check(request: Request, roles: Roles, report: str | None) -> None:
         "--group": roles.group,
         "--time": roles.time,
         "--drop-unlabelled or --blank-is-negative": roles.unlabelled != "refuse",
+        "--entity, --related or a label delay": request.log,
         "--amount": request.amount,
         "--rising": request.rising,
         "--falling": request.falling,
@@ -88,6 +94,7 @@ def _check(request: Request, roles: Roles, report: str | None) -> None:
 
 
 def _fit_labels(table: Table, reading: Reading, roles: Roles, request: Request, stage: Callable[[str], None]) -> Model:
+    roles, history, related = to_learn(table, roles, request.log)
     file = LabelledFile.to_learn(table, reading, roles, request.positive, keep=request.scheduler is None)
     rising, falling = (
         dict.fromkeys(map(table.find, names), sign) for names, sign in ((request.rising, 1), (request.falling, -1))
@@ -111,7 +118,7 @@ def _fit_labels(table: Table, reading: Reading, roles: Roles, request: Request, 
         n_jobs=request.jobs,
         random_state=request.seed,
     )
-    return fit_labelled(file.labelled(on_workers=request.scheduler is not None), options, stage)[0]
+    return fit_labelled(file.labelled(on_workers=request.scheduler is not None), options, stage, history, related)[0]
 
 
 def _levels(text: str, classes: tuple[Any, ...]) -> list[Any]:

@@ -10,7 +10,7 @@ import numpy as np
 from rarerank.data.column import Column
 from rarerank.data.labels import blank_labels, choose_labels
 from rarerank.data.schema import Schema
-from rarerank.data.sources.parts import CHANGED, InMemory, Part, Result, Source, placed
+from rarerank.data.sources.parts import CHANGED, Part, Result, Source, placed
 from rarerank.data.sources.workers import OnWorkers, as_delayed
 from rarerank.errors import RareRankError
 from rarerank.history.learning import count_labels, learn
@@ -31,36 +31,16 @@ def fit_with_history(
     target: str = "",
 ) -> tuple[Model, Past]:
     """The model, and the log as its past. The source's labels may be blank."""
-    widened, past = _with_history(source, options, request, related, progress, target)
-    options = replace(options, gap=past.plan.gap, time_name=request.time)
-    model = fit_model(widened, options, progress)
-    dependence = replace(model.dependence, clock=request.time, entities=request.entities)
-    return replace(model, history=past.plan, dependence=dependence), past
-
-
-def widened_part(part: Part, request: Request, related: Mapping[str, Related], positive: Any) -> tuple[Part, float]:
-    """A log's labelled rows with their added columns, and the gap that a split must leave for labels to be known."""
-    widened, past = _with_history(InMemory(part), Options(pos_label=positive), request, related, lambda _: None, "")
-    whole = Part.stacked(list(widened.map(lambda _, rows: rows)))
-    whole = whole._replace(side={**part.side, "time": whole.side["time"]})
-    return whole.take(np.flatnonzero(~blank_labels(part.y)))._replace(y=_known(part.y)), past.plan.gap
-
-
-def _known(y: np.ndarray) -> np.ndarray:
-    """In the type that the labels would have had without blanks."""
-    known = y[~blank_labels(y)]
-    return np.array(known.tolist()) if known.dtype == object and not isinstance(known[0], str) else known
-
-
-def _with_history(
-    source: Source, options: Options, request: Request, related: Mapping[str, Related], progress: Progress, target: str
-) -> tuple[Source, Past]:
     progress("Choosing what to remember")
     counts, n_blank = count_labels(source)
     labels = choose_labels(counts, options.pos_label, options.ordinal)
     past = learn(source, request, related, labels, counts, n_blank, target, options.monotone or ())
     progress("Replaying the log")
-    return _widened(source, past, _Rows(past.widener, labels.classes[0] if n_blank else None)), past
+    widened = _widened(source, past, _Rows(past.widener, labels.classes[0] if n_blank else None))
+    options = replace(options, gap=past.plan.gap, time_name=request.time)
+    model = fit_model(widened, options, progress)
+    dependence = replace(model.dependence, clock=request.time, entities=request.entities)
+    return replace(model, history=past.plan, dependence=dependence), past
 
 
 @dataclass(frozen=True)

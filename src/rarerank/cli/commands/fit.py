@@ -3,6 +3,7 @@
 from typing import Annotated, Literal
 
 from rarerank.cli import options as shared
+from rarerank.cli.commands.history import Entity, LabelDelay, LabelTime, Log, RelatedFiles
 from rarerank.cli.commands.labels import BlankIsNegative
 from rarerank.cli.options import option, with_reading
 from rarerank.data.files.reading import Reading
@@ -37,6 +38,10 @@ def fit(
     weight: shared.Weight = None,
     group: shared.Group = None,
     time: shared.Time = None,
+    entity: Entity = None,
+    label_delay: LabelDelay = None,
+    label_time: LabelTime = None,
+    related: RelatedFiles = None,
     independent: shared.Independent = False,
     amount: Annotated[
         str | None, option("What a caught positive saves. Rows are ranked by probability times it.", "COLUMN")
@@ -69,6 +74,7 @@ def fit(
         pairs=pairs,
         id_column=id_column,
         independent=independent,
+        log=Log(entity, label_delay, label_time, related),
         amount=amount,
         rising=rising or (),
         falling=falling or (),
