@@ -6,6 +6,7 @@ from time import perf_counter
 from typing import Any, NamedTuple
 
 import numpy as np
+from joblib import parallel_config
 from scipy.special import logit
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
@@ -48,7 +49,8 @@ class _Scored(NamedTuple):
 
 def run_trial(method: Method, sample: Sample, split: NestedSplit, goal: Goal) -> Trial | str:
     """The outcome, or the message with which the method failed."""
-    with warnings.catch_warnings(record=True) as caught, threadpool_limits(1):
+    # A method's own parallel loops would otherwise be sent back to the cluster that runs the trials.
+    with warnings.catch_warnings(record=True) as caught, threadpool_limits(1), parallel_config("sequential"):
         warnings.resetwarnings()  # scikit-learn compiles every filter anew for each column that it bins
         warnings.simplefilter("always")
         try:
