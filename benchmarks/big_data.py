@@ -25,9 +25,9 @@ from rarerank import RareClassifier
 
 RATE, PART_ROWS, TEST_ROWS = 0.001, 250_000, 2_000_000
 # A child starts with its parent's peak memory, so a small process stands between us and the command.
-PEAK_OF_CHILD = (
+USE_OF_CHILD = (
     "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL); "
-    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    "used = resource.getrusage(resource.RUSAGE_CHILDREN); print(used.ru_maxrss, used.ru_utime + used.ru_stime)"
 )
 LAZY_FIT = "import polars, rarerank, sys; rarerank.RareClassifier().fit(polars.scan_parquet(sys.argv[1]), 'y')"
 
@@ -47,10 +47,9 @@ def table_in(scratch: Path, n_rows: int) -> Path:
     return folder
 
 
-def note(job: str, n_rows: int, seconds: float, **figures: float) -> None:
-    row = {"job": job, "rows": n_rows, "seconds": seconds, **figures}
-    record("big_data", [row], ["job", "rows"])
-    print(row, flush=True)
+def note(job: str, n_rows: int, **figures: float) -> None:
+    record("big_data", [{"job": job, "rows": n_rows, **figures}], ["job", "rows"])
+    print(job, n_rows, figures, flush=True)
 
 
 def memory_and_time(scratch: Path, sizes: list[int]) -> None:
@@ -62,10 +61,10 @@ def memory_and_time(scratch: Path, sizes: list[int]) -> None:
             "fit on a LazyFrame": ["-c", LAZY_FIT, table],
         }
         for job, arguments in jobs.items():
-            start = perf_counter()
-            kilobytes = int(subprocess.check_output([sys.executable, "-c", PEAK_OF_CHILD, sys.executable, *arguments]))
+            used = subprocess.check_output([sys.executable, "-c", USE_OF_CHILD, sys.executable, *arguments])
+            kilobytes, seconds = map(float, used.split())
             if n_rows in sizes:
-                note(job, n_rows, perf_counter() - start, peak_gb=kilobytes * 1024 / 1e9)
+                note(job, n_rows, peak_gb=kilobytes * 1024 / 1e9, cpu_s=seconds)
         scored.unlink()
 
 
@@ -86,7 +85,8 @@ def on_cluster(scratch: Path, n_rows: int) -> None:
             start = perf_counter()
             score = fit(table)
             seconds = perf_counter() - start
-            note(job, n_rows, seconds, ap=average_precision_score(test["y"], score(test.drop(columns="y"))))
+            ap = average_precision_score(test["y"], score(test.drop(columns="y")))
+            note(job, n_rows, seconds=seconds, ap=ap)
 
 
 if __name__ == "__main__":

@@ -160,9 +160,11 @@ def commands() -> str:
 
 @figure
 def big_data() -> str:
-    results = recorded("big_data").reindex(columns=["job", "rows", "seconds", "peak_gb", "ap"])
-    rows = [(row.job, f"{row.rows:,}", *map(short, row[3:])) for row in results.itertuples()]
-    return markdown(["Job", "Rows", "Seconds", "Peak memory, GB", "AP"], rows)
+    headings = {"peak_gb": "Peak memory, GB", "cpu_s": "CPU s", "seconds": "Seconds", "ap": "AP"}
+    results = recorded("big_data")
+    measures = [measure for measure in headings if measure in results]
+    rows = [(row.job, f"{row.rows:,}", *map(short, row[measures])) for _, row in results.iterrows()]
+    return markdown(["Job", "Rows", *map(headings.get, measures)], rows)
 
 
 @figure
@@ -172,6 +174,19 @@ def guarantees() -> str:
         for row in recorded("guarantees").itertuples()
     ]
     return markdown(["Goal", "Confidence", "Tables", "Goal met", "Flagged", "Recall", "Precision"], rows)
+
+
+@figure
+def dependent_rows() -> str:
+    results = recorded("dependent_rows")
+    names = results["table"].str.replace("_", " ").where(results["kind"] == "simulated", "the logs")
+    means = results.groupby(names).mean(numeric_only=True)
+    measures = {"average_precision": "AP", "recall": "Recall", "precision": "Precision"}
+    rows = [
+        [name, *(f"{row[f'printed_{measure}']:.2f}, {row[f'new_{measure}']:.2f}" for measure in measures)]
+        for name, row in means.iterrows()
+    ]
+    return markdown(["Printed, then delivered", *measures.values()], rows)
 
 
 @figure

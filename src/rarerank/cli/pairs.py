@@ -21,12 +21,6 @@ from rarerank.training.comparisons import fit_comparisons
 from rarerank.training.fitting import Options, Progress
 
 
-def fit_pairs(table: Table, reading: Reading, roles: Roles, request: object, stage: Progress) -> Model:  # OLD
-    asked = vars(request)
-    options = Options(ranker=asked["ranker"], n_jobs=asked["jobs"], random_state=asked["seed"])
-    return fit_listed(table, roles, asked["pairs"], asked["id_column"], options, stage)
-
-
 def fit_listed(
     table: Table, roles: Roles, path: str, id_column: str | None, options: Options, stage: Progress
 ) -> Model:
