@@ -114,7 +114,7 @@ def test_a_model_from_python_reads_a_file_as_it_read_the_frame(rarerank, claims,
     fitted.save("python.model")
     scored = rarerank("predict", "python.model", path).table
     np.testing.assert_allclose(scored["probability"], fitted.predict_proba(table)[:, 0], rtol=1e-12)
-    assert rarerank("evaluate", "python.model", path).refuses("--target")
+    assert rarerank("evaluate", "python.model", path).status == 0
 
 
 def test_a_model_without_column_names_reads_by_position(rarerank, claims, csv):

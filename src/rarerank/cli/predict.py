@@ -104,9 +104,9 @@ class _Writer:
     def _copied_lines(self, separator: str, decimal: str) -> Iterator[memoryview]:
         ranks = self._ranks()
         blocks = ((Lines(block), None) for block in self.source.table.source.text_blocks())
-        for lines, scores, _ in self._with_scores(ahead(blocks, self.request.jobs)):
-            added = pl.DataFrame(self._added(scores, ranks(scores)))
-            yield lines.joined(Lines(as_csv(added, separator, decimal)), separator)
+        ranked = ((lines, self._added(scores, ranks(scores))) for lines, scores, _ in self._with_scores(blocks))
+        for lines, added in ahead(ranked, self.request.jobs):
+            yield lines.joined(Lines(as_csv(pl.DataFrame(added), separator, decimal)), separator)
 
     def _every_row(self) -> Iterator[pl.DataFrame]:
         ranks = self._ranks()

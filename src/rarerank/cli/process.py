@@ -1,5 +1,6 @@
 """How the process ends: with a result, with one message, or on Ctrl-C."""
 
+import atexit
 import gc
 import os
 import signal
@@ -8,6 +9,7 @@ import sys
 import threading
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, NoReturn
 
 from rarerank.cli.app import app
@@ -40,6 +42,8 @@ def main() -> NoReturn:
     gc.set_threshold(200_000)  # importing makes many objects and no garbage
     # After Ctrl-C, joblib's helper process would warn of the locks that it clears up.
     os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
+    ending: list[int] = []
+    atexit.register(_skip_teardown, ending)
     stopper = _Stopper()
     try:
         status = run()
@@ -48,8 +52,16 @@ def main() -> NoReturn:
             raise
     if stopper.signal:
         stopper.exit()
-    gc.freeze()  # skips a last collection that would only delay the exit
+    ending.append(status)
     sys.exit(status)
+
+
+def _skip_teardown(ending: list[int]) -> None:
+    """Runs after every other exit handler. Taking the modules apart would only delay the exit."""
+    with suppress(OSError):
+        sys.stdout.flush()
+        for status in ending:
+            os._exit(status)
 
 
 class _Stopper:

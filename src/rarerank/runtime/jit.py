@@ -30,7 +30,8 @@ class _Cache(FunctionCache):
 
 
 def _compile(function: Kernel, **options: Any) -> Kernel:
-    compiled: Any = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    compiled: Any = numba.njit(**options)(function)
     with suppress(RuntimeError, OSError):  # no cache folder is writable
         compiled._cache = _Cache(function)
     return compiled

@@ -6,6 +6,7 @@ Results never depend on the thread count: each task owns its output, and work is
 import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import islice
 from numbers import Integral
 from typing import Self, TypeVar
 
@@ -81,13 +82,18 @@ class Threads:
 
 
 def ahead(items: Iterable[Item], n_jobs: int | None) -> Iterator[Item]:
-    """The items, each made in another thread while the caller works on the one before."""
+    """The items, each made in another thread while the caller works on the one before.
+
+    The thread starts when the second item is asked for, so a look at the first costs nothing more.
+    """
     if thread_count(n_jobs) == 1:
         yield from items
         return
+    items = iter(items)
+    yield from islice(items, 1)
     boxed = ([item] for item in items)
     with ThreadPoolExecutor(1) as pool:
-        coming = pool.submit(next, boxed, [])
+        coming: Future[list[Item]] = pool.submit(next, boxed, [])
         while box := coming.result():
             coming = pool.submit(next, boxed, [])
             yield box.pop()

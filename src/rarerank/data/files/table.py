@@ -26,6 +26,7 @@ from rarerank.data.formats import ColumnFormat, read_columns
 from rarerank.data.label_column import LabelColumn
 from rarerank.errors import RareRankError, listing, warn
 from rarerank.runtime.files import scratch_files
+from rarerank.runtime.threads import ahead
 
 
 @dataclass(frozen=True)
@@ -95,7 +96,7 @@ class Table:
         A column among `numbers` may come as floats, in those parts where each of its cells is a plain number or empty.
         """
         columns = columns or self.columns
-        parts = chain.from_iterable(member.parts(columns, numbers) for member in self.members)
+        parts = ahead(chain.from_iterable(member.parts(columns, numbers) for member in self.members), n_jobs=-1)
         nowhere = Place.of(self.name, 0, 0)
         yield next(parts, (pl.DataFrame(schema=dict.fromkeys(columns, pl.String)), nowhere))
         yield from parts
