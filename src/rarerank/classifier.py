@@ -20,7 +20,7 @@ from rarerank.data.labels import distinct_labels, read_weights
 from rarerank.data.sources import given
 from rarerank.data.sources.files import TableFile
 from rarerank.data.sources.lazy import is_dask
-from rarerank.data.unlabelled import rule_of
+from rarerank.data.unlabelled import named_rule
 from rarerank.errors import RareRankError, listing, warn
 from rarerank.export import export_onnx
 from rarerank.history.past import Past
@@ -120,13 +120,11 @@ class RareClassifier(ClassifierMixin, BaseEstimator):
             raise RareRankError('history must be a History, as in History(time="when", entities=["card"]).')
         if related and self.history is None:
             raise RareRankError('Related tables need history=History(time="...").')
-        if unlabelled not in (None, "drop", "negative"):
-            raise RareRankError(f"unlabelled must be 'drop', 'negative' or None, not {unlabelled!r}.")
         if getattr(y, "ndim", 1) == 2 and y.shape[1] == 1:
             checked_target(y, y.shape[0])  # scikit-learn expects a warning for a column vector.
         request, related = None if self.history is None else self.history.request, checked_related(related)
         keys = [*request.entities, *(one.on for one in related.values())] if request else []
-        rule = rule_of(unlabelled == "drop", unlabelled == "negative", request is not None)
+        rule = named_rule(unlabelled, request is not None)
         table = given.labelled(
             X,
             y,
@@ -147,7 +145,7 @@ class RareClassifier(ClassifierMixin, BaseEstimator):
             raise RareRankError("A model cannot learn from both comparisons and a history.")
         rows = given.unlabelled_table(X)
         pairs = ListedPairs.of(winners, losers, rows.table.shape[0], read_weights(sample_weight, np.size(winners)))
-        return self._keep(fit_comparisons(rows.table, pairs, self._options()), None)
+        return self._keep(fit_comparisons(rows, pairs, self._options()), None)
 
     def _options(self) -> Options:
         parameters = self.get_params(deep=False)

@@ -94,7 +94,7 @@ def test_groups_and_weights_pass_through_a_pipeline(quick, routing):
 
 def test_another_goal_trains_nothing_and_moves_only_the_cut(fitted, monkeypatch):
     model, table, _ = fitted
-    monkeypatch.delattr(fitting, "train")
+    monkeypatch.delattr(fitting, "Sampler")
     probabilities, threshold = model.predict_proba(table), model.threshold_
     for cut in np.linspace(0.01, 0.99, 25).round(3):
         other = model.with_goal(f"probability>{cut}")

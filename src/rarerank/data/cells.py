@@ -58,7 +58,8 @@ def as_level(value: Any) -> str | None:
         return None
     if isinstance(value, float | np.floating) and value.is_integer():
         return str(int(value))
-    return unicodedata.normalize("NFKC", str(value)).strip().encode(errors="replace").decode()
+    text = value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
+    return unicodedata.normalize("NFKC", text).strip().encode(errors="replace").decode()
 
 
 def level_key(level: str) -> str:

@@ -1,16 +1,18 @@
 """Dates as programs write them. A cell is cut into its day, time and zone, and polars' strptime reads each."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import polars as pl
+
+from rarerank.data.cells import SECONDS_A_DAY
 
 DAY_FIRST, MONTH_FIRST = "day-first", "month-first"
 
 _ISO = {10: "%Y-%m-%d", 16: "%Y-%m-%d %H:%M", 19: "%Y-%m-%d %H:%M:%S"}  # These are quick, and chosen by length.
 _PARTS = (
     r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?(?P<day>.+?)"
-    r"(?:[ t:,_]+(?P<time>(?:\d\d?:\d\d[\d:.,]*|\d\d\.\d\d\.\d\d[\d.]*|\d{6})(?: ?[ap]m)?)"
+    r"(?:[ t:,_]+(?P<time>(?:\d\d?:\d\d[\d:.,]*|\d\d\.\d\d\.\d\d[\d.]*|\d{6})(?: ?[ap]m)?|\d\d? ?[ap]m)"
     r" ?(?P<utc>z|utc|gmt)? ?(?P<offset>[-+]\d\d[\d:]*)?(?P<year> \d{4})?)?$"
 )
 # In a day, each run of marks has become a hyphen. %B reads short and long names, and %y must come before %Y.
@@ -21,9 +23,16 @@ _TIMES = ("%H:%M", "%H:%M:%S%.f", "%I:%M%p", "%I:%M:%S%.f%p", "%H.%M.%S%.f", "%I
 _QUARTERS = {"q1": "-1", "q2": "-4", "q3": "-7", "q4": "-10"}
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 _YEAR = r"(?:19|20)\d\d"
-_COULD_BE = rf"(?i)\d[-/., 年]+\w+[-/., 月]+\d|{_MONTH}.*\d\d|\d\d.{_MONTH}|^{_YEAR}[-/qw]|/{_YEAR}$|^\d{{8}}t\d"
-_LOOKS = rf"(?i)\b\d\d?[-/. ]+\w+[-/., ]+{_YEAR}\b|\b{_YEAR}[-/.]\d\d?[-/.]\d\d?\b|^{_MONTH}.\d\d$|^\d\d?.{_MONTH}$"
-_LONGEST = 50
+# A quick test that spares most text the parser, and a test of what a reader would take for a date.
+COULD_BE_DATE = (
+    r"^(?:[A-Za-z]+,? )?(?:[0-9]{1,4}[-/. 年]+[0-9]{1,2}[-/. 月]+[0-9]"
+    rf"|[0-9]{{0,4}}[-/. a-z]{{0,4}}(?i:{_MONTH})[A-Za-z]*[-/., ]*[0-9])"
+    rf"|^{_YEAR}[-/QqWw]|^[0-9]{{1,2}}[-/]{_YEAR}$|^[0-9]{{8}}[Tt][0-9]"
+)
+LOOKS_LIKE_DATE = (
+    rf"^(?:[^ ]+ )?(?:[0-9]{{1,2}}[-/. ]+[^-/. ]+[-/., ]+{_YEAR}|{_YEAR}[-/.][0-9]{{1,2}}[-/.][0-9]{{1,2}})"
+    rf"(?:[^0-9].{{0,30}})?$|^(?i:{_MONTH}.[0-9][0-9]|[0-9]{{1,2}}.{_MONTH})$"
+)
 
 
 class Dates(NamedTuple):
@@ -50,9 +59,12 @@ def parse_dates(cells: pl.Series, date_format: str) -> Dates:
             return Dates(moments, no_offsets)
     day, time, utc, offset, year = cells.str.to_lowercase().str.extract_groups(_PARTS).struct.unnest()
     days = _days(day + year.fill_null(""), date_format)
-    time = time.fill_null("0:00").str.replace_many([" ", ","], ["", "."])
-    clock = _since_1970("1970-01-01 " + time, ["%F " + pattern for pattern in _TIMES])
-    shift = _since_1970("1970-01-01 0:00" + offset.fill_null("+00"), ["%F %H:%M%#z"])
+    time = (
+        time.fill_null("0:00").str.replace_many([" ", ","], ["", "."]).str.replace(r"^(\d\d?)([ap]m)$", "${1}:00${2}")
+    )
+    next_day = (time.str.starts_with("24:").cast(pl.Int64) * SECONDS_A_DAY * 10**6).cast(pl.Duration("us"))
+    clock = _since_midnight(time.str.replace("^24:", "00:"), _TIMES) + next_day
+    shift = _since_midnight("0:00" + offset.fill_null("+00"), ["%H:%M%#z"])
     offsets = (-shift.dt.total_seconds()).zip_with(utc.is_not_null() | offset.is_not_null(), no_offsets)
     return Dates(days + clock + shift, offsets)
 
@@ -65,16 +77,6 @@ def is_date_format(text: str) -> bool:
     except pl.exceptions.PolarsError:
         return False
     return True
-
-
-def could_be_dates(values: pl.Series) -> bool:
-    """A quick test that spares most text the parser."""
-    return _mostly_match(values, _COULD_BE)
-
-
-def look_like_dates(values: pl.Series) -> bool:
-    """Whether a reader would take the values for dates, even if the parser cannot."""
-    return _mostly_match(values, _LOOKS)
 
 
 def order_marks(cells: pl.Series) -> pl.Series:
@@ -93,37 +95,30 @@ def in_either_century(cells: pl.Series, moments: pl.Series) -> pl.Series:
     return late & ~cells.str.contains(r"(?:^|[^-+:.\d]|\d[-.]|\p{L}-)[2-9]\d{3}") if late.any() else late
 
 
-def _mostly_match(values: pl.Series, pattern: str) -> bool:
-    return 2 * values.filter(values.str.len_bytes() <= _LONGEST).str.contains(pattern).sum() > len(values)
-
-
 def _days(cells: pl.Series, order: str) -> pl.Series:
-    distinct = cells.unique()
-    day = distinct.str.replace(r"^(\d\.\d+|\d+\.\d)\.\d\d$", "")  # 1.2.10 is a version and not a date.
+    def first_fit(day: pl.Expr, patterns: Sequence[str], fits: Callable[[pl.Expr], pl.Expr]) -> pl.Expr:
+        readings = (day.str.to_datetime(pattern, time_unit="us", strict=False) for pattern in patterns)
+        return pl.coalesce(pl.when(fits(moment.dt.year())).then(moment) for moment in readings)
+
+    day = pl.first().str.replace(r"^(\d\.\d+|\d+\.\d)\.\d\d$", "")  # 1.2.10 is a version and not a date.
     day = day.str.replace(r"(\d)(?:st|nd|rd|th)\b", "${1}").str.replace(r"sept\b", "sep")
     day = day.str.replace_many(_QUARTERS).str.replace_all(r"[-/., 年月日]+", "-").str.strip_chars("-")
-    days = _first_fit(
-        day.set(~day.str.contains(r"\d{4}|\D\d\d$|^$").fill_null(True), None), _DAYS + _ORDERED_DAYS[order]
-    )
-    if days.null_count() > distinct.null_count():
-        periods = _first_fit(day + "-1", _PERIODS)
-        days = days.fill_null(periods.set(~periods.dt.year().is_between(1900, 2099).fill_null(True), None))
-    return cells.replace_strict(distinct, days, return_dtype=days.dtype) if len(cells) else days
+    distinct = cells.unique()
+    plain, day = distinct.to_frame().select(pl.when(day.str.contains(r"\d{4}|\D\d\d$")).then(day)), pl.first()
+    # %Y would take the 10 of 10-12-23 for a year, but 0001-01-01 is how some programs write "never".
+    days = first_fit(day, _DAYS + _ORDERED_DAYS[order], lambda year: (year >= 1000) | day.str.starts_with("000"))
+    periods = first_fit(day + "-1", _PERIODS, lambda year: year.is_between(1900, 2099))
+    moments = plain.select(pl.coalesce(days, periods)).to_series()
+    return cells.replace_strict(distinct, moments, return_dtype=moments.dtype) if len(cells) else moments
 
 
-def _since_1970(cells: pl.Series, patterns: Sequence[str]) -> pl.Series:
-    return _first_fit(cells, patterns).cast(pl.Int64).cast(pl.Duration("us"))
-
-
-def _first_fit(cells: pl.Series, patterns: Sequence[str]) -> pl.Series:
-    """Each cell as read by the first pattern that fits it. %Y takes any digits, so early years are no fit."""
-    moments = pl.Series(dtype=pl.Datetime("us")).clear(len(cells))
+def _since_midnight(times: pl.Series, patterns: Sequence[str]) -> pl.Series:
+    """Each cell as read by the first pattern that fits it."""
+    cells, moments = "1970-01-01 " + times, pl.Series(dtype=pl.Int64).clear(len(times))
     for pattern in patterns:
-        if moments.null_count() == cells.null_count():
-            break
-        read = _strptime(cells, pattern).dt.replace_time_zone(None)
-        moments = moments.fill_null(read.zip_with((read.dt.year() >= 1000).fill_null(True), moments))
-    return moments
+        if moments.has_nulls():
+            moments = moments.fill_null(_strptime(cells, "%F " + pattern).cast(pl.Int64))
+    return moments.cast(pl.Duration("us"))
 
 
 def _strptime(cells: pl.Series, pattern: str) -> pl.Series:

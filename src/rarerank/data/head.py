@@ -4,12 +4,13 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
+import numpy as np
 import polars as pl
 
 from rarerank.data.column import Column
-from rarerank.data.parsing import TEXT_GAPS, as_text, without_gaps
+from rarerank.data.parsing import as_text
 from rarerank.data.places import FramePlace, Place
-from rarerank.data.sample import Sample, plain_samples
+from rarerank.data.sample import Sample, counted, plain_samples
 from rarerank.data.series import as_series, is_categorical
 from rarerank.data.settings import SETTINGS
 
@@ -54,7 +55,7 @@ class Head:
         """The kinds of the `unknown` columns are yet to be found. `has_order` says that no date can be in doubt."""
         self.stored: dict[str, pl.Series] = {}  # the first cells of each column whose type says what it is
         self.samples: dict[str, Sample] = {}  # the values of the others
-        self.levels: dict[str, pl.Series] = {}  # These keep words such as 'None', which is a gap only among numbers.
+        self.first: dict[str, pl.Series] = {}  # the first cells of each unknown column that is not plain numbers
         self._marked: set[str] = set()  # the columns in which a word such as '?' marks a gap
         self._table, self._columns, self._unknown, self._has_order = table, columns, unknown, has_order
         if columns and not self._take_first_rows(list(columns)):
@@ -92,27 +93,32 @@ class Head:
 
     def _add(self, name: str, cells: pl.Series) -> None:
         column, is_unknown = self._columns[name], name in self._unknown
-        is_text = cells.dtype in (pl.String, pl.Null) or is_categorical(cells)
-        if is_text and is_unknown and not len(self.levels.get(name, ())):
-            self.levels[name] = without_gaps(cells, (*TEXT_GAPS, *column.gap_words)).drop_nulls()
-        if not is_text or (is_unknown and is_categorical(cells)):
+        if is_unknown and not self.first.get(name, cells[:0]).count():
+            self.first[name] = cells
+        if cells.dtype not in (pl.String, pl.Null) and (is_unknown or not is_categorical(cells)):
             self.stored[name] = cells
             return
-        values = column.spelt(cells).drop_nulls().alias("")
-        if len(values) < (cells.cast(pl.String) != "").sum():
+        raw = counted(cells)
+        values = column.spelt(raw.values)
+        if values.has_nulls() and (raw.values.filter(values.is_null()) != "").any():
             self._marked.add(name)
-        earlier = self.samples[name].values.alias("") if name in self.samples else values.clear()
-        if len(earlier) >= SETTINGS.enough_values:  # Only values of another sort can settle the doubt.
-            values = values.filter(~values.str.contains(r"^-?\d+$")).unique(maintain_order=True)
-        if len(values) or name not in self.samples:
-            values = pl.concat([values, earlier]).head(2 * SETTINGS.sample_rows)
-            self.samples[name] = plain_samples({name: values}).get(name, Sample(values))
+        earlier, kept = self.samples.get(name), values.is_not_null()
+        if earlier and earlier.n_cells >= SETTINGS.enough_values:  # Only values of another sort can settle the doubt.
+            kept &= ~values.str.contains(r"^-?[0-9]+$")
+        if earlier and not kept.any():
+            return
+        values, counts = values.filter(kept), raw.counts[kept.to_numpy()]
+        if earlier:
+            values, counts = pl.concat([values, earlier.values.alias("")]), np.append(counts, earlier.counts)
+        plain = plain_samples({name: values}).get(name)
+        most = 2 * SETTINGS.sample_rows
+        self.samples[name] = Sample(values[:most], counts[:most], plain and plain.plain)
 
     def _is_in_doubt(self, name: str, n_rows: int) -> bool:
         if name in self.stored:
             return False
         sample = self.samples[name]
-        if len(sample.values) < SETTINGS.enough_values:
+        if sample.n_cells < SETTINGS.enough_values:
             return True
         if name in self._unknown and self.is_stored_digits(name):
             return n_rows < SETTINGS.most_rows_of_digits

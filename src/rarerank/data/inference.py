@@ -13,11 +13,11 @@ from rarerank.data.column import Column
 from rarerank.data.files.reading import Reading
 from rarerank.data.free_text import text_reading
 from rarerank.data.head import Head, RawTable
-from rarerank.data.old_inference import Hints, dialect_of, infer_formats, match_formats  # noqa: F401
 from rarerank.data.parsing import BOOLEAN, CLOCK, GAPS, is_currency, parse_numbers, without_gaps
 from rarerank.data.places import FramePlace
-from rarerank.data.sample import Contest, Sample, common_length, plain_samples
+from rarerank.data.sample import Contest, common_length, counted, plain_samples
 from rarerank.data.series import as_series, is_categorical
+from rarerank.data.settings import SETTINGS
 from rarerank.errors import RareRankError
 
 LONG_NUMBER = 10**15  # From here on, a float may round a whole number.
@@ -52,7 +52,7 @@ def common_decimal(part: pl.DataFrame) -> str:
     """The decimal mark that most of these columns show."""
     columns = {cells.name: cells for cells in part if cells.dtype == pl.String}
     plain = plain_samples(columns)
-    samples = [plain.get(name) or Sample(without_gaps(cells, GAPS).drop_nulls()) for name, cells in columns.items()]
+    samples = [plain.get(name) or counted(without_gaps(cells, GAPS)) for name, cells in columns.items()]
     marks = [sample.decimals.winner for sample in samples if len(sample.values) and sample.is_number]
     return "," if marks.count(",") > marks.count(".") else "."
 
@@ -100,7 +100,7 @@ class _Inference:
             return self._of_stored_type(column, self.head.stored[name])
         sample = self.samples[name]
         if sample.values.is_empty():
-            return replace(column, kind="text") if len(self.head.levels[name]) else column
+            return replace(column, kind="text") if self._levels(column).count() else column
         if sample.fits(self.reading.date_format or "") or sample.is_date:
             return replace(column, kind="date")
         if sample.list_length:
@@ -109,11 +109,11 @@ class _Inference:
             return replace(column, kind="text")
         if sample.is_number:
             is_long = not sample.plain and sample.is_digits
-            return _with_origin(column, sample.values.cast(pl.Int128, strict=False)) if is_long else column
-        column = self._as_text(column)
-        if (column.kind == "text" and not column.words) or dates.look_like_dates(sample.values):
-            sample.warn_if_mixed(name)
-        return column
+            return (
+                _with_origin(column, sample.values.cast(pl.Int128, strict=False), sample.n_cells) if is_long else column
+            )
+        sample.warn_if_mixed(name)
+        return self._as_text(column) if len(sample.values) >= SETTINGS.harmless_levels else replace(column, kind="text")
 
     def _of_stored_type(self, column: Column, cells: pl.Series) -> Column:
         dtype = cells.dtype
@@ -127,11 +127,15 @@ class _Inference:
         if (dtype.is_nested() or dtype == pl.Binary) and not column.length:
             raise column.nested()
         if dtype.is_integer():
-            return _with_origin(column, cells.drop_nulls())
+            return _with_origin(column, cells.drop_nulls(), cells.count())
         return replace(column, unit=BOOLEAN) if dtype == pl.Boolean else column
 
+    def _levels(self, column: Column) -> pl.Series:
+        """These keep words such as 'None', which is a gap only among numbers."""
+        return without_gaps(self.head.first[column.name], column.text_gaps)
+
     def _as_text(self, column: Column) -> Column:
-        way = text_reading(self.head.levels[column.name])
+        way = text_reading(self._levels(column))
         return replace(column, kind="words" if way == "words" else "text", words=way == "both")
 
     # Spellings
@@ -178,9 +182,8 @@ class _Inference:
             if not date_format and sample.orders.disputed:
                 fix = f"--date-format {dates.DAY_FIRST} or --date-format {dates.MONTH_FIRST}"
                 raise self._ambiguous(name, sample.orders.disputed, "could start with the day or the month", fix)
-            marks = dates.order_marks(sample.values).drop_nulls()
             is_told = told or (stored == date_format and stored and not column.date_mark)  # now, or at fit
-            mark = "" if is_told or marks.is_empty() else marks.mode().sort()[0]
+            mark = "" if is_told else sample.commonest(dates.order_marks(sample.values))
         column = replace(column, date_format=date_format, date_mark=mark)
         if name not in self.unknown:
             return column
@@ -209,7 +212,7 @@ def _agreed(contests: Iterable[Contest]) -> str:
     return shown.pop() if len(shown) == 1 else ""
 
 
-def _with_origin(column: Column, whole: pl.Series) -> Column:
+def _with_origin(column: Column, whole: pl.Series, n_cells: int) -> Column:
     """Whole numbers too long for a float are counted from an origin if they lie close together, and else are codes.
 
     Times in nanoseconds lie within a tenth of their size and seldom recur, where card numbers recur or lie far apart.
@@ -218,7 +221,7 @@ def _with_origin(column: Column, whole: pl.Series) -> Column:
     size, span = max(-low, high), high - low
     if size < LONG_NUMBER and not whole.has_nulls():
         return column
-    is_close = span < 2**32 or (span < size / 10 and 2 * whole.n_unique() > len(whole))
+    is_close = span < 2**32 or (span < size / 10 and 2 * whole.n_unique() > n_cells)
     return (
         replace(column, origin=low)
         if is_close and size < 2**63 and not whole.has_nulls()

@@ -5,6 +5,9 @@ from collections.abc import Iterable
 
 import polars as pl
 
+from rarerank.data.cells import as_level
+from rarerank.data.settings import SETTINGS
+
 TEXT_GAPS = ("", "na", "n/a", "nan", "null", "?", "#n/a", "<na>", "\\n")
 SHEET_ERRORS = ("#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!")
 GAPS = (*TEXT_GAPS, *SHEET_ERRORS, "none", "nil", "nat", "n.a.", "-", "--", "–", "—", ".", "...")
@@ -12,7 +15,9 @@ GAPS = (*TEXT_GAPS, *SHEET_ERRORS, "none", "nil", "nat", "n.a.", "-", "--", "–
 BOOLEAN, CLOCK = "true or false", "hh:mm:ss"
 
 _CURRENCY = r"(?:[A-Z]{0,2}\p{Sc}|\b(?:USD|EUR|GBP|CHF)\b)"
+UNITS = (f"({_CURRENCY})", r"^[-+−(]?[0-9.,' ]*[0-9] ?([%°\p{L}][\p{L}/]*|[\p{L}/]+[23])\)?$")
 _CLOCK = r"^(?:(?P<days>-?\d+) days?,? \+?)?(?P<hours>\d+):(?P<minutes>[0-5]\d)(?::(?P<seconds>[0-5]\d(?:\.\d+)?))?$"
+_GLANCE = 2000
 _BOOLEANS = dict.fromkeys(["true", "t", "yes", "y", "1", "1.0"], True)
 _BOOLEANS |= dict.fromkeys(["false", "f", "no", "n", "0", "0.0"], False)
 
@@ -31,27 +36,28 @@ def as_text(cells: pl.Series) -> pl.Series:
 
 def without_gaps(cells: pl.Series, markers: Iterable[str]) -> pl.Series:
     """The cells as text, with null for each marker of a missing value."""
-    text, words = as_text(cells), [marker.strip().lower() for marker in markers]
-    short = text.filter(text.str.len_bytes() <= 2 * max(len(word.encode()) for word in words)).unique()
-    gaps = short.filter(short.str.to_lowercase().is_in(words))
-    return text.replace(gaps, None) if len(gaps) else text
+    words = [marker.strip().lower() for marker in markers]
+    # Most columns of text hold a few clean values, which is far quicker to see than to clean every cell.
+    if cells.dtype == pl.String and len(cells) > _GLANCE and 2 * cells.head(_GLANCE).n_unique() < _GLANCE:
+        distinct = cells.unique()
+        if _without_gaps(distinct, words).equals(distinct):
+            return cells
+    return _without_gaps(cells, words)
+
+
+def _without_gaps(cells: pl.Series, words: list[str]) -> pl.Series:
+    if cells.dtype == pl.String and len(cells) <= SETTINGS.few_values:
+        levels = map(as_level, cells.to_list())
+        return pl.Series(
+            cells.name, [level if level and level.lower() not in words else None for level in levels], pl.String
+        )
+    text = as_text(cells)
+    is_gap = text.str.to_lowercase().is_in(words)
+    return text.set(is_gap.fill_null(False), None) if is_gap.any() else text
 
 
 def parse_booleans(cells: pl.Series) -> pl.Series:
     return cells.str.to_lowercase().replace_strict(_BOOLEANS, default=None, return_dtype=pl.Boolean)
-
-
-def common_unit(cells: pl.Series) -> str:
-    """The currency, per cent sign or unit that most cells carry. The end of a masked code, as in 017xx, is none."""
-    if len(cells) and cells.str.contains(r"(?i)^(true|false)$").all():
-        return BOOLEAN
-    if 2 * cells.str.contains(_CLOCK).sum() > len(cells):
-        return CLOCK
-    for pattern in (f"({_CURRENCY})", r"^[-+−(]?[\d.,' ]*\d ?([%°\p{L}][\p{L}/]{0,7}|[\p{L}/]+[23])\)?$"):
-        units = cells.str.extract(pattern).drop_nulls()
-        if 2 * len(units) > len(cells):
-            return re.sub(r"(?i)^xx+$", "", units.mode().sort()[0])
-    return ""
 
 
 def is_currency(unit: str) -> bool:

@@ -1,133 +1,174 @@
 """What the first values of a column show about its kind and its spelling."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 import polars as pl
 
 from rarerank.data import dates
-from rarerank.data.parsing import common_unit, parse_lists, parse_numbers
+from rarerank.data.parsing import BOOLEAN, CLOCK, UNITS, parse_lists, parse_numbers
 from rarerank.data.settings import SETTINGS
 from rarerank.errors import listing, warn
 
-_CODE = r"^(?:[A-Za-z]+-?\d[\w.-]*|\d+[A-Z])$"  # V57.1, C536379, 85123A
-_PLAIN = r"^[-+]?(?:(?:0|[1-9]\d{0,14})(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?$"
-_EITHER_MARK = r"^[-+]?[1-9]\d{0,2}\.\d{3}$"  # 1.234
-_LONGEST_NUMBER = 60
+_CODE = r"^(?:[A-Za-z]+-?[0-9][-0-9A-Za-z_.]*|[0-9]+[A-Z])$"  # V57.1, C536379, 85123A
+_PLAIN = r"^[-+]?(?:(?:0|[1-9][0-9]{0,14})(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?$"
+_EITHER_MARK = r"^[-+]?[1-9][0-9]{0,2}\.[0-9]{3}$"  # 1.234
+_ONE_NUMBER = r"^[^0-9]{0,8}[0-9][-+0-9.,:'’ eE]*(?:days?[-+0-9:., ]*|[^0-9]{0,9}[23]?\)?)$|^[-+]?(?i:inf)"
+_BOOLEAN = r"^(?i:true|false)$"
 
 
 @dataclass(frozen=True)
 class Contest:
     """Two ways to read the same values."""
 
-    unread: pl.Series  # the values that even the better way cannot read
-    winner: str = ""  # the way that reads more of them
+    unread: np.ndarray  # for each value, whether even the better way cannot read it
+    winner: str = ""  # the way that reads more cells
     disputed: str | None = None  # in a draw, a value that they read differently
-
-    @staticmethod
-    def between(ways: tuple[str, str], values: pl.Series, parse: Callable[[str], pl.Series]) -> "Contest":
-        first, second = map(parse, ways)
-        if first.count() != second.count():
-            best, way = (first, ways[0]) if first.count() > second.count() else (second, ways[1])
-            return Contest(values.filter(best.is_null()), way)
-        disputed = values.filter(first.ne_missing(second))
-        return Contest(values.filter(first.is_null()), disputed=disputed[0] if len(disputed) else None)
 
 
 @dataclass(frozen=True)
 class Sample:
-    """Some values of a column, as text and without gaps."""
+    """A column's distinct values, as text and without gaps, and how many cells hold each."""
 
     values: pl.Series
+    counts: np.ndarray
     plain: Contest | None = None  # that of the decimal marks, where the values are known to be plain numbers
 
     @cached_property
+    def n_cells(self) -> int:
+        return int(self.counts.sum())
+
+    def share(self, pattern: str) -> float:
+        """That of the cells which match."""
+        if len(self.values) <= SETTINGS.few_values:
+            return self._share(np.array([re.search(pattern, value) is not None for value in self.values], bool))
+        return self._share(self.values.str.contains(pattern).to_numpy())
+
+    def _share(self, chosen: np.ndarray) -> float:
+        return float(self.counts[chosen].sum()) / max(1, self.n_cells)
+
+    def commonest(self, found: pl.Series, least_share: float = 0.0) -> str:
+        """From something `found` in each value or null, what most cells have. Empty if too few have any."""
+        if self._share(found.is_not_null().to_numpy()) <= least_share:
+            return ""
+        totals = pl.DataFrame({"found": found, "cells": self.counts}).drop_nulls().group_by("found").sum()
+        return min(totals.rows(), key=lambda total: (-total[1], total[0]))[0]
+
+    @cached_property
     def unit(self) -> str:
-        return "" if self.plain else common_unit(self.values)
+        """The currency, per cent sign or unit that most cells carry. The end of a masked code such as 017xx is none."""
+        if self.plain or self.share(r"^[-+0-9.,]+$") >= 0.5:
+            return ""
+        if self.share(_BOOLEAN) == 1:
+            return BOOLEAN
+        if self.share(r"[0-9]:[0-9][0-9]") > 0.5:
+            return CLOCK
+        unit = next(filter(None, (self.commonest(self.values.str.extract(pattern), 0.5) for pattern in UNITS)), "")
+        return "" if unit.lower().startswith("xx") else unit
 
     @cached_property
     def decimals(self) -> Contest:
-        values = self.values
-        return self.plain or Contest.between((".", ","), values, lambda mark: parse_numbers(values, mark, self.unit))
+        return self.plain or self._contest((".", ","), lambda mark: parse_numbers(self.values, mark, self.unit))
 
     @cached_property
     def orders(self) -> Contest:
-        ways, values = (dates.DAY_FIRST, dates.MONTH_FIRST), self.values
-        return Contest.between(ways, values, lambda order: dates.parse_dates(values, order).moments)
+        ways = (dates.DAY_FIRST, dates.MONTH_FIRST) if dates.order_marks(self.values).count() else ("",)
+        return self._contest(ways, lambda order: dates.parse_dates(self.values, order).moments)
+
+    def _contest(self, ways: tuple[str, ...], parse: Callable[[str], pl.Series]) -> Contest:
+        readings = [parse(way) for way in ways]
+        unread = [reading.is_null().to_numpy() for reading in readings]
+        if (first := self._share(unread[0])) != (last := self._share(unread[-1])):
+            return Contest(unread[last < first], ways[last < first])
+        disputed = self.values.filter(readings[0].ne_missing(readings[-1]))
+        return Contest(unread[0], disputed=disputed[0] if len(disputed) else None)
+
+    @cached_property
+    def has_digits(self) -> bool:
+        """Most categories have none, and need no further look."""
+        return bool(self.plain) or self.share(r"[0-9]|^(?i:true|false|[-+]?inf)$") >= 0.5
 
     @cached_property
     def is_digits(self) -> bool:
-        return not (self.plain and (self.plain.winner or self.plain.disputed)) and self._all(r"^-?\d+$")
+        shows_point = self.plain and (self.plain.winner or self.plain.disputed)
+        return not shows_point and self.has_digits and self.share(r"^-?[0-9]+$") == 1
 
     @cached_property
     def is_number(self) -> bool:
-        if self.plain:
-            return True
-        could_be = self.values.str.contains(r"\d") & (self.values.str.len_bytes() <= _LONGEST_NUMBER)
-        if 2 * could_be.sum() < len(self.values) and not self._all(r"(?i)^(true|false)$"):
-            return False
-        return self.is_mostly(self.decimals.unread) and not self._holds_codes
+        return bool(self.plain) or (
+            self._could_be_numbers and self._is_mostly(self.decimals.unread) and not self._holds_codes
+        )
 
     @cached_property
     def is_date(self) -> bool:
-        return not self.plain and dates.could_be_dates(self.values) and self.is_mostly(self.orders.unread)
+        return self._could_be_dates and self._is_mostly(self.orders.unread)
 
     @cached_property
     def list_length(self) -> int:
         """Zero unless the values are lists of numbers."""
-        is_list = not self.plain and self._all(r"^\[(?s:.*)\]$")
+        is_list = not self.plain and self.values[0].startswith("[") and self.share(r"^\[[^\]]*\]$") == 1
         return common_length(parse_lists(self.values)) if is_list else 0
+
+    @cached_property
+    def _could_be_numbers(self) -> bool:
+        return self.has_digits and self.share(f"{_ONE_NUMBER}|{_BOOLEAN}") >= 0.5
+
+    @cached_property
+    def _could_be_dates(self) -> bool:
+        return not self.plain and self.has_digits and self.share(dates.COULD_BE_DATE) > 0.5
 
     @cached_property
     def _holds_codes(self) -> bool:
         """As numbers, codes would lose their zeros."""
-        padded, count = int(self.values.str.contains(r"^0\d+[A-Za-z]*$").sum()), len(self.values)
-        if (padded > max(1, count * SETTINGS.padded_codes) or 2 * padded >= count) and not self.decimals.winner:
+        padded = self.share(r"^0[0-9]+[A-Za-z]*$")
+        if (padded > max(1 / self.n_cells, SETTINGS.padded_codes) or padded >= 0.5) and not self.decimals.winner:
             return True
-        strays = self.decimals.unread.unique()
-        is_code = strays.str.contains(_CODE)
-        return is_code.sum() >= 3 and 2 * is_code.sum() > len(strays)
+        is_code = self.values.filter(self.decimals.unread).str.contains(_CODE)
+        return is_code.sum() >= 3 and 2 * is_code.sum() > len(is_code)
 
     def fits(self, pattern: str) -> bool:
         """Whether the values are dates of this strptime pattern."""
-        return "%" in pattern and self.is_mostly(
-            self.values.filter(dates.parse_dates(self.values, pattern).moments.is_null())
-        )
+        return "%" in pattern and self._is_mostly(dates.parse_dates(self.values, pattern).moments.is_null().to_numpy())
 
-    def is_mostly(self, unread: pl.Series) -> bool:
+    def _is_mostly(self, unread: np.ndarray) -> bool:
         """Whether the `unread` values are strays to report, rather than levels such as '5 or more'."""
-        if len(unread) <= SETTINGS.stray_cells * len(self.values) or 1 == len(unread) < len(self.values) - 1:
-            return True
-        return unread.n_unique() <= SETTINGS.stray_values * self.values.n_unique()
+        is_lone = self.counts[unread].sum() == 1 < self.n_cells - 1
+        return bool(is_lone or self._share(unread) <= SETTINGS.stray_cells or unread.mean() <= SETTINGS.stray_values)
 
     def warn_if_mixed(self, name: str) -> None:
         """For a column read as text, where many values would lose their order."""
-        values = self.values
-        if dates.could_be_dates(values):
-            kind, unread = "dates", self.orders.unread
-        elif 2 * values.str.contains(r"^\W*\d").sum() >= len(values) > 0 and not self._holds_codes:
-            kind, unread = "numbers", self.decimals.unread
-        else:
+        if not self.has_digits:
             return
-        others = listing(unread.unique(maintain_order=True), 3)
-        if 0 < 2 * len(unread) <= len(values) and values.n_unique() - unread.n_unique() > SETTINGS.harmless_levels:
-            warn(f"Column {name!r} holds mostly {kind}, but is read as text because of values such as {others}.")
-        elif kind == "dates" and dates.look_like_dates(values):
+        if self._could_be_dates or (
+            len(self.values) > SETTINGS.harmless_levels and self._could_be_numbers and not self._holds_codes
+        ):
+            kind, unread = ("dates", self.orders.unread) if self._could_be_dates else ("numbers", self.decimals.unread)
+            if 0 < self._share(unread) <= 0.5 and np.sum(~unread) > SETTINGS.harmless_levels:
+                others = listing(self.values.filter(unread), 3)
+                warn(f"Column {name!r} holds mostly {kind}, but is read as text because of values such as {others}.")
+                return
+        if self.share(dates.LOOKS_LIKE_DATE) > 0.5:
             warn(
-                f"Column {name!r} looks like dates, but is read as text because of values such as {others}. "
-                "Convert it to dates, or give its pattern with --date-format."
+                f"Column {name!r} looks like dates, but is read as text because of values such as "
+                f"{listing(self.values.filter(self.orders.unread), 3)}. Convert it, or give --date-format."
             )
 
-    def _all(self, pattern: str) -> bool:
-        return len(self.values) > 0 and bool(self.values.str.contains(pattern).all())
+
+def counted(cells: pl.Series) -> Sample:
+    """The distinct values of any cells, in the order in which they first come."""
+    cells = cells.drop_nulls().cast(pl.String).alias("")
+    return Sample(cells.unique(maintain_order=True), cells.unique_counts().to_numpy().astype(np.int64))
 
 
 def plain_samples(columns: Mapping[str, pl.Series]) -> dict[str, Sample]:
-    """Those of these equally long string columns that hold only plain numbers.
+    """Those of these equally long string columns that hold only plain numbers. Their values may repeat.
 
     They are the bulk of most tables, so all the columns are searched at once, end to end.
     """
+    columns = {name: cells for name, cells in columns.items() if len(cells) and (cells[0] or "0")[0] in "+-.0123456789"}
     if not columns:
         return {}
     cells = pl.concat(columns.values(), rechunk=True)
@@ -137,17 +178,17 @@ def plain_samples(columns: Mapping[str, pl.Series]) -> dict[str, Sample]:
 
     present, plain = count(cells.is_not_null()), count(cells.str.contains(_PLAIN))
     points, doubtful = count(cells.str.contains(".", literal=True)), count(cells.str.contains(_EITHER_MARK))
-    samples, nothing = {}, cells.clear()
+    samples = {}
     for at, (name, values) in enumerate(columns.items()):
         if present[at] and plain[at] == present[at]:
             values = values.drop_nulls() if values.has_nulls() else values
             disputed = next(value for value in values if "." in value) if 0 < points[at] == doubtful[at] else None
-            samples[name] = Sample(values, Contest(nothing, "." if points[at] > doubtful[at] else "", disputed))
+            contest = Contest(np.zeros(len(values), bool), "." if points[at] > doubtful[at] else "", disputed)
+            samples[name] = Sample(values, np.ones(len(values), np.int8), contest)
     return samples
 
 
 def common_length(lists: pl.Series) -> int:
     """Zero unless nearly all the lists are equally long, as embeddings are."""
-    lengths = lists.list.len().drop_nulls()
-    length = int(lengths.mode().max() or 0)  # type: ignore[arg-type]
-    return length if (lengths == length).sum() >= SETTINGS.even_lists * len(lengths) else 0
+    counts = np.bincount(lists.list.len().drop_nulls().to_numpy(), minlength=1)
+    return int(counts.argmax()) if counts.max() >= SETTINGS.even_lists * counts.sum() else 0

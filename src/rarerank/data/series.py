@@ -104,8 +104,6 @@ def _from_objects(objects: list[Any]) -> pl.Series:
         return _from_lists(objects)
     values = [None if is_gap(value) else value for value in objects]
     samples = {type(value): value for value in values if value is not None}
-    if any(issubclass(kind, bytes) for kind in samples):
-        return pl.Series(dtype=pl.Binary).clear(len(values))
     if not samples or not all(map(is_number, samples.values())):
         return pl.Series([as_level(value) for value in values], dtype=pl.String)
     if all(issubclass(kind, bool | np.bool_) for kind in samples):

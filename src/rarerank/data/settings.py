@@ -26,6 +26,8 @@ class Settings:
 
     # Up to this many rows, converting cell by cell beats each library's cost for a column.
     few_rows: int = 8
+    # Likewise, Python cleans or searches this many strings before a polars query would have started.
+    few_values: int = 200
     # A file whose typed values fit in this much memory is parsed only once: about two million rows of 20 columns.
     kept_bytes: int = 400 * 2**20
 

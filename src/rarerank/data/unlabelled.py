@@ -16,6 +16,12 @@ def rule_of(drop_unlabelled: bool, blank_is_negative: bool, has_history: bool = 
     return "negative" if blank_is_negative else "keep" if has_history else "drop" if drop_unlabelled else "refuse"
 
 
+def named_rule(unlabelled: str | None, has_history: bool = False) -> Rule:
+    if unlabelled not in (None, "drop", "negative"):
+        raise RareRankError(f"unlabelled must be 'drop', 'negative' or None, not {unlabelled!r}.")
+    return rule_of(unlabelled == "drop", unlabelled == "negative", has_history)
+
+
 def class_of_blanks(classes: Sequence[Any], positive: Any) -> tuple[Any, Any]:
     """The class that a blank label counts as, and the positive class.
 

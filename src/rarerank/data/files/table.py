@@ -6,7 +6,7 @@ import sys
 import tempfile
 import zlib
 from collections import deque
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from itertools import chain
@@ -22,8 +22,6 @@ from rarerank.data.files.names import find_column, find_columns, listed_columns
 from rarerank.data.files.place import Place
 from rarerank.data.files.reading import Reading
 from rarerank.data.files.source import File, Parts, Source
-from rarerank.data.formats import ColumnFormat, read_columns
-from rarerank.data.label_column import LabelColumn
 from rarerank.errors import RareRankError, listing, warn
 from rarerank.runtime.files import scratch_files
 from rarerank.runtime.threads import ahead
@@ -110,31 +108,6 @@ class Table:
     def raw_parts(self, columns: Sequence[str] | None = None) -> Iterator[pl.DataFrame]:
         """The cells as stored. Those of a text format are the strings in the file, or null where empty."""
         return (part for part, _ in self.placed_parts(columns))
-
-    def typed_parts(
-        self, formats: Mapping[str, ColumnFormat], label: LabelColumn | None = None
-    ) -> Iterator[pl.DataFrame]:
-        """The columns of `formats`, under those names and in that order, and then the label."""
-        return (typed for _, typed, _ in self.read(formats, label))
-
-    def locate(self, formats: Mapping[str, ColumnFormat]) -> dict[str, str]:
-        """This table's name for each column. One that was empty in training is not needed."""
-        return find_columns([name for name in formats if formats[name].kind != "empty"], self.columns, self.name)
-
-    def read(
-        self, formats: Mapping[str, ColumnFormat], label: LabelColumn | None = None, every_column: bool = False
-    ) -> Iterator[tuple[pl.DataFrame, pl.DataFrame, Place]]:
-        """Each part raw and typed, with its place. The raw part has only the columns needed, unless `every_column`."""
-        own = self.locate(formats)
-        labels = [self.find(label.name)] if label else []
-        for raw, place in self.placed_parts(None if every_column else list(dict.fromkeys([*own.values(), *labels]))):
-            cells = pl.DataFrame(
-                {name: raw[own[name]] if name in own else raw[:, 0].clear(len(raw)) for name in formats}
-            )
-            typed = read_columns(cells, formats, place)
-            if label:
-                typed[label.name] = label.read(raw[labels[0]], place)
-            yield raw, pl.DataFrame(typed), place
 
 
 Given = str | PathLike[str] | Table  # a table that is open already stays as it is
