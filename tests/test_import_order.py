@@ -6,25 +6,8 @@ from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parents[1] / "src" / "rarerank"
 ORDER = [
-    "errors",
-    "runtime",
-    "data",
-    "pairs",
-    "scorers",
-    "rankers",
-    "history",
-    "features",
-    "decision",
-    "model",
-    "metrics",
-    "training",
-    "remedies",
-    "export",
-    "evaluation",
-    "report",
-    "classifier",
-    "cli",
-    "__main__",
+    *("errors", "runtime", "data", "pairs", "scorers", "decision", "rankers", "history", "features", "model"),
+    *("metrics", "training", "remedies", "export", "evaluation", "report", "classifier", "cli", "__main__"),
 ]
 MODULES = {
     ".".join(path.relative_to(PACKAGE).with_suffix("").parts).removesuffix(".__init__"): path

@@ -5,11 +5,21 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from rarerank.data.splits.handfuls import HANDFUL, earn_their_place
+from rarerank.data.splits.settings import SETTINGS as SPLITS
 from rarerank.features.base import Block
 from rarerank.features.builder import Builder
 from rarerank.features.codes import find_codes
 from rarerank.features.combinations import choose_combinations
-from rarerank.features.lookups import UNSEEN, Codes, Lookup, Lookups, combined_keys, index_sizes, read_indices
+from rarerank.features.lookups import (
+    FIRST_CATEGORY,
+    UNSEEN,
+    Codes,
+    Lookup,
+    Lookups,
+    combined_keys,
+    index_sizes,
+    read_indices,
+)
 from rarerank.features.settings import SETTINGS
 from rarerank.features.target_encoding import TargetEncoder
 
@@ -61,9 +71,18 @@ def learn(builder: Builder) -> None:
     combinations = [(column,) for column in categories.indices]
     if not builder.pilot:
         combinations += choose_combinations(categories.indices, builder.settled, builder.tested, builder.rare)
-    if not combinations:
-        return
-    encoder = TargetEncoder(builder.pairs, builder.folds, builder.units is not None, builder.settled)
+    _add_lookups(builder, categories, combinations)
+    if builder.folds.ordered:
+        # What made a category risky may pass, so its recent rate stands beside its lasting one.
+        least = FIRST_CATEGORY + SETTINGS.one_hot_categories
+        many = [(column,) for column, indices in categories.indices.items() if indices.max() > least]
+        _add_lookups(builder, categories, many, SPLITS.recent_share * len(builder.folds.known_blocks))
+
+
+def _add_lookups(
+    builder: Builder, categories: Categories, combinations: list[tuple[int, ...]], half_life: float = np.inf
+) -> None:
+    encoder = TargetEncoder(builder.pairs, builder.folds, builder.units is not None, builder.settled, half_life)
     lookups, feature = [], len(builder.sources)
     for columns in combinations:
         sizes, keys, entries = categories.entries(builder, columns)

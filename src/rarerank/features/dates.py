@@ -5,6 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
+from rarerank.data.splits.settings import SETTINGS as SPLITS
 from rarerank.features.base import Block, FeatureSet, Sources
 from rarerank.features.builder import Builder
 from rarerank.features.settings import SETTINGS
@@ -46,8 +47,7 @@ def learn(builder: Builder) -> None:
         days = builder.X[:, column]
         days = days[np.isfinite(days)]
         for length, span in SETTINGS.cycles:
-            # A cycle that has not come round twice would stand in for the running date.
-            span = max(span, 2 * length) if column in builder.running else span
+            span = max(span, SPLITS.least_cycles * length) if column in builder.running else span
             if len(days) and np.ptp(days) > span and np.ptp(days % length) > 0:
                 builder.add(Cycle(column, length))
     for first, second in combinations(dates[: SETTINGS.most_dates], 2):

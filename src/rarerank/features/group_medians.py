@@ -11,14 +11,17 @@ from rarerank.features.contrasts import Contrast, Contrasts, Measures
 from rarerank.features.lookups import Lookup, Lookups
 from rarerank.features.settings import SETTINGS
 
+_LEAST_MATES = 4
+_SORTED_ROWS = 10_000
+_PAIRS, _LEAST_PAIRS = 800, 40
+
 
 def learn(builder: Builder) -> None:
     categories = Categories.of(builder)
     if builder.pilot or not categories.indices:
         return
     measures, contrasts = Measures.of(builder), []
-    indices = {column: values[builder.settled] for column, values in categories.indices.items()}
-    for at, column in _choose(measures, indices):
+    for at, column in _choose(builder, measures, categories.indices):
         values, (sizes, keys, entries) = builder.X[:, measures.columns[at]], categories.entries(builder, (column,))
         lookup = Lookup((column,), sizes, keys, medians(values, builder.units, entries, len(keys))[None])
         features = Lookups(tuple(codes for codes in categories.coded if codes.column == column), (lookup,))
@@ -40,23 +43,35 @@ def _fill_from_the_past(
         out[0, rows] = medians(earlier, builder.units, entries, n_categories)[entries[rows]]
 
 
-def _choose(measures: Measures, indices: dict[int, np.ndarray]) -> list[tuple[int, int]]:
-    """Pairs of a measure's position and the column whose categories explain most of its ranks' variance."""
+def _choose(builder: Builder, measures: Measures, indices: dict[int, np.ndarray]) -> list[tuple[int, int]]:
+    """Pairs of a measure's position and the column within whose categories its values are most alike."""
     if not len(measures.columns):
         return []
-    ranks = measures.ranks - measures.ranks.mean(axis=1, keepdims=True)
-    n_rows, explained = ranks.shape[1], []
-    for values in indices.values():
-        order = np.argsort(values[measures.rows], kind="stable")
-        _, starts, counts = np.unique(values[measures.rows][order], return_index=True, return_counts=True)
-        sums = np.add.reduceat(ranks[:, order], starts, axis=1)
-        left = 1 - (sums**2 / counts).sum(axis=1) / (ranks**2).sum(axis=1)
-        # Subtract what chance explains. Where nothing is left, the number only restates the category.
-        usable = (left > 1e-6) & (len(counts) <= n_rows / 2)
-        explained.append(usable * (1 - left * (n_rows - 1) / max(n_rows - len(counts), 1)).round(9))
-    best, columns = np.max(explained, axis=0), np.array(list(indices))[np.argmax(explained, axis=0)]
+    settled, alike = np.arange(len(builder.X))[builder.settled], []
+    for column, own in indices.items():
+        firsts, seconds = _mates(settled, own, builder.units)
+        values = builder.X[np.append(firsts, seconds)][:, measures.columns].T
+        places = np.array([np.searchsorted(ordered, one) for ordered, one in zip(np.sort(values), values, strict=True)])
+        places = places - places.sum(axis=1, keepdims=True) / max(places.shape[1], 1)
+        first, second = np.split(places, 2, axis=1)
+        correlation = 2 * (first * second).sum(axis=1) / ((places**2).sum(axis=1) + 1e-9)
+        # What is unusual for an entity is often the point. A number that only restates the category is of no use.
+        least = SETTINGS.least_correlation ** (4 if column in builder.entities else 2)
+        alike.append(np.where((correlation > least) & (correlation < 1 - 1e-6), correlation.round(9), 0))
+    best, columns = np.max(alike, axis=0), np.array(list(indices))[np.argmax(alike, axis=0)]
     strongest = np.argsort(-best, kind="stable")[: SETTINGS.most_medians].tolist()
-    return [(at, int(columns[at])) for at in strongest if best[at] > SETTINGS.least_correlation**2]
+    return [(at, int(columns[at])) for at in strongest if best[at]]
+
+
+def _mates(rows: np.ndarray, indices: np.ndarray, units: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+    """Some pairs of unrelated rows that share a category of some size, or none if they are too few to judge by."""
+    rows = rows[np.bincount(indices[rows])[indices[rows]] >= _LEAST_MATES]
+    rows = rows[:: len(rows) // _SORTED_ROWS + 1]
+    rows = rows[np.argsort(indices[rows], kind="stable")]
+    at = np.flatnonzero(indices[rows[1:]] == indices[rows[:-1]])
+    at = at if units is None else at[units[rows[at]] != units[rows[at + 1]]]
+    at = at[:: len(at) // _PAIRS + 1] if len(at) >= _LEAST_PAIRS else at[:0]
+    return rows[at], rows[at + 1]
 
 
 def medians(values: np.ndarray, units: np.ndarray | None, entries: np.ndarray, n_categories: int) -> np.ndarray:

@@ -23,7 +23,11 @@ class TargetEncoder:
     Otherwise a count can betray the row's label: through its own weight, its copies, or what came after it.
     """
 
-    def __init__(self, pairs: LevelPairs, folds: Folds, related: bool, settled: np.ndarray | slice) -> None:
+    def __init__(
+        self, pairs: LevelPairs, folds: Folds, related: bool, settled: np.ndarray | slice, half_life: float = np.inf
+    ) -> None:
+        """Under a clock, a row counts half as much for each `half_life` of blocks by which it precedes the latest."""
+        self._recency = 2.0 ** (folds.blocks / half_life)
         self._folds = folds
         self._counts_are_blind = not (related or folds.ordered or np.ptp(pairs.weights))
         # On this grid sums are exact. Otherwise a row's label would linger in the last bits once it is subtracted.
@@ -40,11 +44,12 @@ class TargetEncoder:
     def learn(self, feature: int, entries: np.ndarray, n_categories: int, handful: int) -> np.ndarray:
         """[2, categories + 1]: what new rows get as this feature and the next. The last entry is for unseen ones."""
         self.encoded.append(_Encoded(feature, entries, n_categories + 1, handful))
-        hits, counts = (np.bincount(entries, one, n_categories + 1) for one in (self._targets, self._weights))
+        recency = self._recency / self._recency.max()
+        hits, counts = (np.bincount(entries, one * recency, n_categories + 1) for one in (self._targets, self._weights))
         hits[-1] = counts[-1] = 0
         rates = (hits + self._strength * self._prior) / (counts + self._strength)
         if self._folds.ordered:
-            counts *= self._scale / self._weights.sum()
+            counts *= self._scale / (self._weights @ recency)
         # Add a unique fraction to the count of each frequent category, so that a tree can single that category out.
         fractions = (counts > SETTINGS.frequent_rows) * np.arange(len(counts)) / len(counts)
         return np.stack([rates, np.log1p(counts + fractions)])
@@ -60,8 +65,8 @@ class TargetEncoder:
     def hold_out(self, features: np.ndarray, train: np.ndarray) -> None:
         """Overwrite whatever owes something to the labels, from the `train` rows alone."""
         known, shares = np.zeros((2, len(features)))
-        known[train] = 1
-        rows = np.column_stack([self._targets * known, self._weights * known, known])
+        known[train] = self._recency[train]
+        rows = np.column_stack([self._targets * known, self._weights * known, known > 0, known])
         blocks = self._by_block, self._block_starts, self._folds.known_blocks
         for feature, entries, n_entries, handful in self.encoded:
             sums, rates = np.zeros((n_entries, 3)), features[:, feature]
@@ -86,18 +91,22 @@ def _held_out(
 ) -> None:
     """Each row's category's smoothed rate, and its share of the weight, among the blocks that the row may see.
 
-    Those are the first `known_blocks[block]`, less its own. `rows` and `sums` hold a target, a weight and a count.
+    Those are the first `known_blocks[block]`, less its own. `rows` and `sums` hold a target, a weight and a count,
+    and `rows` then the factor by which recency has raised the first two.
     """
-    total, added = 0.0, 0
+    total, added, latest = 0.0, 0, 1.0
     for block in range(len(starts) - 1):
-        total += _add(entries, rows, by_block[starts[added] : starts[known_blocks[block]]], 1.0, sums)
+        newly_known = by_block[starts[added] : starts[known_blocks[block]]]
+        total += _add(entries, rows, newly_known, 1.0, sums)
+        for row in newly_known:
+            latest = max(latest, rows[row, 3])
         added, own = known_blocks[block], by_block[starts[block] : starts[block + 1]]
         if block < added:
             total += _add(entries, rows, own, -1.0, sums)
         for row in own:
             entry = entries[row]
             if entry < len(sums) - 1 and sums[entry, 2] > handful:
-                rates[row] = (sums[entry, 0] + strength * prior) / (sums[entry, 1] + strength)
+                rates[row] = (sums[entry, 0] / latest + strength * prior) / (sums[entry, 1] / latest + strength)
                 shares[row] = sums[entry, 1] / total if total > 0 else 0.0
             else:
                 rates[row], shares[row] = strength * prior / strength, 0.0

@@ -9,7 +9,6 @@ import numpy as np
 
 from rarerank.data.splits.likeness import ranks
 from rarerank.data.splits.settings import SETTINGS
-from rarerank.data.splits.side_columns import read_groups, read_time  # noqa: F401 OLD
 from rarerank.errors import RareRankError, warn
 
 Split = tuple[np.ndarray, np.ndarray]

@@ -51,7 +51,11 @@ class SplitSettings:
     # Under a clock, target encodings are refreshed in this many steps ...
     time_blocks: int = 32
     # ... of which this many share one refresh, so that training sees them age as they will in use.
-    stale_blocks: int = 8
+    stale_blocks: int = 4
+    # A category's recent rate has a half-life of this share of the log: short enough to forget a burst that is over.
+    recent_share: float = 0.1
+    # A clock's cycle is a feature once it has come round this often. Before that, it only recalls past bursts.
+    least_cycles: int = 4
 
 
 SETTINGS = SplitSettings()
