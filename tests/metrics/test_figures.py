@@ -14,7 +14,9 @@ from sklearn import metrics
 from rarerank import RareRankError
 from rarerank.decision.binary import choose_cut
 from rarerank.decision.goals import parse_goal
-from rarerank.metrics import Accumulator, assess, assess_scores, percent, whole
+from rarerank.metrics import assess
+from rarerank.metrics.assessing import Accumulator, assess_scores
+from rarerank.metrics.words import percent, whole
 
 
 @pytest.fixture(scope="module")

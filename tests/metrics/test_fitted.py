@@ -8,7 +8,8 @@ from sklearn import metrics
 
 import rarerank
 from rarerank import RareClassifier, RareRankError
-from rarerank.metrics import column_warnings, leading_columns
+from rarerank.metrics import column_warnings
+from rarerank.metrics.notes import leading_columns
 
 
 def table(seed):

@@ -4,7 +4,8 @@ from naive.figures import binary_figures
 from scipy.stats import binomtest
 from scored import Scored, held_out, noisy_scores
 
-from rarerank.metrics import assess, assess_scores
+from rarerank.metrics import assess
+from rarerank.metrics.assessing import assess_scores
 
 
 @pytest.fixture(scope="module")

@@ -83,7 +83,7 @@ def _number_view(values: np.ndarray) -> _View:
 
 
 def _rounded(grid: np.ndarray, whole: bool) -> np.ndarray:
-    steps = np.gradient(grid)
+    steps = np.minimum(np.gradient(grid), grid if grid[0] > 0 else np.inf)  # positive values stay positive
     if not steps.all():
         return np.unique(grid)
     digits = np.ceil(-np.log10(steps / 2)).clip(max=0 if whole else 300)
