@@ -15,8 +15,11 @@ def option(help: str, metavar: str | None = None, *names: str) -> Any:
     return typer.Option(*names, help=help, metavar=metavar, show_default=False)
 
 
-FORMATS = "CSV, TSV, Parquet, JSON Lines, Excel or ARFF; a folder of files; or - for standard input."
-GOALS = "f1, f2, gmean, mcc, 'recall>=0.9', 'precision>=0.5', 'fpr<=0.01', top=1%, cost=20:1 or 'probability>0.3'."
+FORMATS = "A table, such as CSV, Parquet, JSON or Excel; a folder of files; or - for standard input."
+GOALS = (
+    "f1, f2, gmean, mcc, 'recall>=0.9', 'precision>=0.5', 'fpr<=0.01', top=1%, cost=20:1, review_cost=2 "
+    "or 'probability>0.3'."
+)
 
 File = Annotated[str, typer.Argument(metavar="FILE", help=FORMATS)]
 ModelFile = Annotated[str, typer.Argument(metavar="MODEL", help="A model written by fit.")]
@@ -31,7 +34,7 @@ Report = Annotated[str | None, option("Also write a report with charts.", "FILE.
 Json = Annotated[bool, option("Print the figures as JSON.", None, "--json")]
 
 Drop = Annotated[list[str] | None, option("Do not learn from this column. May be repeated.", "COLUMN")]
-Text = Annotated[list[str] | None, option("Read this column as text. May be repeated.", "COLUMN")]
+Text = Annotated[list[str] | None, option("Read this column as categories. May be repeated.", "COLUMN")]
 Weight = Annotated[str | None, option("How much each row counts.", "COLUMN")]
 Group = Annotated[str | None, option("Keep rows that share a value on one side of every split.", "COLUMN")]
 Independent = Annotated[bool, option("The rows are independent draws: split them at random.", None, "--independent")]
