@@ -1,6 +1,6 @@
 """The features that a log could offer, on the time scales that its entities show."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import combinations, permutations, product
@@ -67,8 +67,11 @@ def find_links(plan: Plan, compute: Compute, weights: np.ndarray) -> list[Link]:
     return [one for one in found if len(one.keys) < 2 or one.keys in kept or not crowded]
 
 
-def candidates(plan: Plan, links: Sequence[Link], sample: Events, base_rate: float | None) -> list[Feature]:
-    """Without a `base_rate`, none of them reads a label."""
+def candidates(
+    plan: Plan, links: Sequence[Link], sample: Events, base_rate: float | None, monotone: Collection[str]
+) -> list[Feature]:
+    """Without a `base_rate`, none reads a label. None reads a row's own value of a `monotone` column."""
+    is_free = [measure.column not in monotone for measure in plan.log.measures]
     found: list[Feature] = []
     for link in links:
         spans, unit = _spans(link, plan), _unit(link, plan)
@@ -80,7 +83,7 @@ def candidates(plan: Plan, links: Sequence[Link], sample: Events, base_rate: flo
             found += _of_related(plan, link, spans)
             continue
         if len(link.keys) == 1 and link.keys == link.asked:
-            found += _of_numbers(link, spans, sample.values[:-2])
+            found += _of_numbers(link, sample.values[:-2], is_free)
         if base_rate is not None:
             found += _of_labels(link, spans, unit, base_rate)
     return found
@@ -91,18 +94,20 @@ def _of_labels(link: Link, spans: list[float], unit: float, base_rate: float) ->
     yield from (of(OUTCOME, "rate", span, constant=base_rate) for span in spans)
     if link.keys:
         yield of(OUTCOME, "rate", constant=base_rate)
-        yield from (of(OUTCOME, "mean", span, in_moments=True) for span in (0.0, 2.0, 10.0))
+        yield from (of(OUTCOME, "mean", span, in_moments=True) for span in SETTINGS.label_spans)
         yield from (of(RARE_ONLY, "total", span) for span in spans[::2])
         yield from (of(measure, "since", constant=unit) for measure in (RARE_ONLY, COMMON_ONLY))
 
 
-def _of_numbers(link: Link, spans: list[float], values: np.ndarray) -> Iterator[Feature]:
+def _of_numbers(link: Link, values: np.ndarray, is_free: list[bool]) -> Iterator[Feature]:
     of = partial(Feature, ROWS, link.keys, link.asked)
-    for span in (0.0, 3.0, 15.0, None):
-        for measure, own in enumerate(values):
+    contrasts = ["difference" if (own <= 0).any() else "ratio" for own in values]
+    for span in (*SETTINGS.moment_spans, None):
+        for measure, contrast in enumerate(contrasts):
             yield of(measure, "mean", span, span is not None)
-            if span != 3.0:
-                yield of(measure, "difference" if (own <= 0).any() else "ratio", span, span is not None)
+            if is_free[measure] and span != SETTINGS.moment_spans[1]:
+                yield of(measure, contrast, span, span is not None)
+    yield from (of(measure, extreme) for measure in range(len(values)) for extreme in ("highest", "lowest"))
 
 
 def _of_related(plan: Plan, link: Link, spans: list[float]) -> Iterator[Feature]:
@@ -112,7 +117,8 @@ def _of_related(plan: Plan, link: Link, spans: list[float]) -> Iterator[Feature]
             yield from (of(at, "total", spans[len(spans) // 2]), of(at, "total"))
             yield of(at, "since", constant=_unit(link, plan))
         else:
-            yield from (of(at, "mean", span, span is not None) for span in (0.0, 3.0, None))
+            yield from (of(at, "mean", span, span is not None) for span in (*SETTINGS.moment_spans[:2], None))
+            yield from (of(at, extreme) for extreme in ("highest", "lowest"))
             yield from (of(at, "total", span) for span in spans[:: max(len(spans) - 1, 1)])
 
 

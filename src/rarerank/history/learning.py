@@ -11,12 +11,12 @@ import numpy as np
 from rarerank.data.hashes import row_hashes
 from rarerank.data.labels import Labels, blank_labels, class_indices, distinct_labels
 from rarerank.data.sources.parts import Part, Source
-from rarerank.errors import RareRankError
+from rarerank.errors import RareRankError, warn
 from rarerank.history.candidates import candidates, find_links
 from rarerank.history.events import BLANK, Events
 from rarerank.history.outline import outline
 from rarerank.history.past import Past, read_source
-from rarerank.history.plan import Feature, Plan
+from rarerank.history.plan import LABELS, Feature, Plan
 from rarerank.history.request import Related, Request
 from rarerank.history.selection import choose
 from rarerank.history.settings import SETTINGS
@@ -48,38 +48,54 @@ def learn(
     target: str = "",
     monotone: Collection[Any] = (),
 ) -> Past:
-    """`counts` are those of `count_labels`. Without `labels`, the simplest features are taken.
-
-    No feature compares a row's own value of a `monotone` column with its past, which could undo the constraint.
-    """
+    """`counts` are those of `count_labels`. Without `labels`, the simplest features are taken."""
     plan = outline(source, sum(counts.values()) + n_blank, request, related, labels)
     if labels is not None:
         levels = np.bincount(labels.levels(class_indices(labels, list(counts))), list(counts.values()))
         plan = replace(plan, common=0 if labels.is_binary else int(levels.argmax()))
-    log = read_source(plan, source)
+    has_delay = plan.label_delay is not None or plan.label_time is not None
+    # Without a delay, labels are read as if they were known at once, but only to say what they might add.
+    log = read_source(plan if has_delay else replace(plan, label_delay=0.0), source)
     tallies = np.array(list(log.map(_survey)))
     plan = replace(plan, length=float(log.last - log.first), longest_pause=float(tallies[:, -1].max()))
     if not plan.length > 0:
         raise RareRankError(f"Every row has the same {request.time!r}, so no row has a history.")
-    past = Past.with_related(plan, log, related)
+    past, sizes = Past.with_related(plan, log, related), tallies[:, :-1].sum(axis=0)
 
-    sizes = tallies[:, :-1].sum(axis=0)
     quotas = SETTINGS.common_sample, SETTINGS.rare_sample, SETTINGS.common_sample * (labels is None)
     chances = np.minimum(quotas / np.maximum(sizes, 1), 1)
     sample = _in_canonical_order(Events.stacked(list(log.map(partial(_sampled, chances)))))
-    kinds = _kinds(sample)
-    weights, compute = 1 / chances[kinds], partial(past.try_out, sample)
-    links = find_links(plan, compute, weights)
-    may_use_labels = labels is not None and (plan.label_delay is not None or plan.label_time is not None)
-    offered = candidates(plan, links, sample, sizes[1] / sizes[:2].sum() if may_use_labels else None)
-    fixed = [at for at, measure in enumerate(plan.log.measures) if measure.column in monotone]
-    offered = [one for one in offered if one.statistic not in ("ratio", "difference") or one.measure not in fixed]
-    chosen = _simplest(offered) if labels is None else choose(sample.values[:-2], compute(offered), kinds == 1)
-    features = _distinctly_named([worded(offered[at], plan, _rare_name(labels, target)) for at in chosen])
+    weights = 1 / chances[_kinds(sample)]
+    links = find_links(plan, partial(past.try_out, sample), weights)
+    offered = candidates(plan, links, sample, None if labels is None else sizes[1] / sizes[:2].sum(), monotone)
+    chosen = _simplest(offered) if labels is None else _best(past, offered, sample, weights, has_delay)
+
+    features = _distinctly_named([worded(feature, plan, _rare_name(labels, target)) for feature in chosen])
     dropped = [key for key, hashes in zip(plan.named_keys, sample.keys, strict=False) if _gives_way(hashes)]
-    return replace(
-        past, plan=replace(plan, features=features, dropped=(*plan.dropped, *dropped), gap=_gap(plan, sample))
-    )
+    plan = replace(plan, features=features, dropped=(*plan.dropped, *dropped), gap=_gap(plan, sample))
+    return replace(past, plan=plan)
+
+
+def _best(past: Past, offered: list[Feature], sample: Events, weights: np.ndarray, has_delay: bool) -> list[Feature]:
+    own, values, rare = sample.values[:-2], past.try_out(sample, offered), _kinds(sample) == 1
+    allowed = np.flatnonzero([has_delay or feature.stream != LABELS for feature in offered])
+    choice = choose(own, values[allowed], rare)
+    if len(allowed) < len(offered) and choice.scores.any():
+        without, at_best = (
+            _average_precision(one.scores, rare, weights) for one in (choice, choose(own, values, rare))
+        )
+        gain = f"AP on a sample would go from {without:.2f} to about {at_best:.2f}, and a real delay gives less"
+        warn(
+            "Past labels are not used, as no label delay was given (--label-delay, or label_delay in Python). "
+            f"If each were known at once, {gain if at_best > without + 0.01 else 'they would add little'}."
+        )
+    return [offered[at] for at in allowed[choice.features]]
+
+
+def _average_precision(scores: np.ndarray, rare: np.ndarray, weights: np.ndarray) -> float:
+    order = np.argsort(-scores)
+    hits = (weights * rare)[order]
+    return float(np.average(np.cumsum(hits) / np.cumsum(weights[order]), weights=hits))
 
 
 def _kinds(events: Events) -> np.ndarray:
@@ -105,12 +121,11 @@ def _in_canonical_order(events: Events) -> Events:
     return events.take(np.lexsort([_contents(events), events.times]))
 
 
-def _simplest(offered: Sequence[Feature]) -> list[int]:
-    order = ["total", "since", "ratio", "difference", "mean", "age"]
-    ranked = sorted(
-        range(len(offered)), key=lambda at: (len(offered[at].keys) != 1, order.index(offered[at].statistic))
-    )
-    return sorted(ranked[: 2 * SETTINGS.most_features])
+def _simplest(offered: Sequence[Feature]) -> list[Feature]:
+    """Single entities first, and their counts before their numbers."""
+    order = {statistic: at for at, statistic in enumerate(("total", "since", "ratio", "difference", "mean"))}
+    ranked = sorted(offered, key=lambda one: (len(one.keys) != 1, order.get(one.statistic, len(order))))
+    return ranked[: 2 * SETTINGS.most_features]
 
 
 def _rare_name(labels: Labels | None, target: str) -> str:
@@ -139,4 +154,6 @@ def _gap(plan: Plan, sample: Events) -> float:
 def _gives_way(hashes: np.ndarray) -> bool:
     """Whether a key, in the order of time, has too many values or too many new ones to serve as a category."""
     earlier, later = np.split(hashes[hashes != BLANK], [2 * np.count_nonzero(hashes) // 3])
-    return len(np.unique(hashes)) > SETTINGS.most_kept_levels or np.isin(later, earlier).sum() < 0.9 * len(later)
+    return len(np.unique(hashes)) > SETTINGS.most_kept_levels or np.isin(
+        later, earlier
+    ).sum() < SETTINGS.least_known_levels * len(later)

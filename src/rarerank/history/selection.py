@@ -1,18 +1,57 @@
-"""Choose the few features that add most to the log's own numbers, on rows later than those they were tried on."""
+"""Choose the few features that add most to the log's own numbers, in periods other than those they learnt from."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from rarerank.history.settings import SETTINGS
+from rarerank.pairs.logistic import fit_log_odds
 from rarerank.pairs.structure import LevelPairs
-from rarerank.rankers.trees.booster import TreeSettings, boost
+from rarerank.rankers.trees.booster import boost
+from rarerank.scorers.trees import TreeScorer
 
-_TREES = TreeSettings(max_trees=96, depth=4, learning_rate=0.15, column_share=0.3, max_rows=4000, max_bins=32)
+
+class Choice(NamedTuple):
+    features: np.ndarray  # positions among those offered, ascending
+    scores: np.ndarray  # each row's, from a model of the other periods
 
 
-def choose(own: np.ndarray, offered: np.ndarray, rare: np.ndarray) -> np.ndarray:
-    """The positions of the best `offered` features. Both tables are [columns, rows], with rows in the order of time."""
-    X = np.concatenate([own, offered], dtype=np.float32).T
-    scorer = boost(X, LevelPairs.of(rare), _TREES, np.random.default_rng(0), 1)
-    worth = np.abs(scorer.shares(X[:: len(X) // 2000 + 1])).mean(axis=0)[len(own) :]
-    best = np.argsort(-worth, kind="stable")[: SETTINGS.most_features]
-    return np.sort(best[worth[best] > 0])
+def choose(own: np.ndarray, offered: np.ndarray, rare: np.ndarray) -> Choice:
+    """Both tables are [columns, rows], with the rows in the order of time.
+
+    One model's favourites make a shortlist. A feature that many rows share, such as the weather, can get there by
+    telling a few bad days apart. So the shortlist is ranked by the loss that each saves in a held-out period.
+    """
+    X, n_own = np.concatenate([own, offered], dtype=np.float32), len(own)
+    use = np.abs(_trees(X.T, rare).shares(X.T[:: len(rare) // SETTINGS.explained_rows + 1])).mean(axis=0)[n_own:]
+    shortlist = _best(use, SETTINGS.shortlist)
+    X = X[np.r_[:n_own, n_own + shortlist]].T
+    periods = (np.cumsum(rare) - rare) * SETTINGS.periods // rare.sum()
+    saved, scores = np.zeros(X.shape[1]), np.zeros(len(rare))
+    for period in range(SETTINGS.periods):
+        held = periods.clip(max=SETTINGS.periods - 1) == period
+        if len(np.unique(rare[held])) == len(np.unique(rare[~held])) == 2:
+            shares = _trees(X[~held], rare[~held]).shares(X[held])
+            scores[held], losses = _losses_without(shares, rare[held])
+            saved += losses
+    if not scores.any():  # There are too few rare rows to hold some out.
+        return Choice(np.sort(shortlist[: SETTINGS.most_features]), scores)
+    return Choice(np.sort(shortlist[_best(saved[n_own:], SETTINGS.most_features)]), scores)
+
+
+def _trees(X: np.ndarray, rare: np.ndarray) -> TreeScorer:
+    return boost(X, LevelPairs.of(rare), SETTINGS.trees, np.random.default_rng(0), 1)
+
+
+def _best(worth: np.ndarray, most: int) -> np.ndarray:
+    best = np.argsort(-worth, kind="stable")[:most]
+    return best[worth[best] > 0]
+
+
+def _losses_without(shares: np.ndarray, rare: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The rows' log-odds, and how much their log loss rises as each column's shares are taken away."""
+    scores = shares.sum(axis=1)
+    _, slope, intercept = fit_log_odds(LevelPairs.of(rare), scores)
+    log_odds, signs = slope * scores + intercept, np.where(rare, -1.0, 1.0)
+    without = log_odds[:, None] - slope * (shares - shares.mean(axis=0))
+    return log_odds, np.logaddexp(0, signs[:, None] * without).sum(axis=0) - np.logaddexp(0, signs * log_odds).sum()
