@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from rarerank import RareClassifier, load
 from rarerank.cli.ranking import Ranks, ScoreSpool
+from rarerank.data.files import workbook_writing
 from rarerank.data.files.settings import SETTINGS
 from rarerank.data.files.writing import write_table
 from rarerank.export import onnx_inputs
@@ -215,3 +216,25 @@ def test_no_output_replaces_an_input_or_a_table(rarerank, fit, model, claims, cs
     assert fit(path, "-o", csv(claims(), "bare")).refuses("replace a table")
     assert rarerank("export", model, "-o", "model.sql").refuses("ONNX")
     assert path.read_text() == before
+
+
+def test_an_amount_orders_the_ranks_and_the_queue(rarerank, fit, claims, csv):
+    path = csv(claims().with_columns(value=pl.int_range(600) * 7 % 50 + 1.5))
+    assert fit(path, "--amount", "value", "-o", "m").status == 0
+    every = rarerank("predict", "m", path).table
+    assert every["rank"].to_list() == (every["probability"] * every["value"]).rank("ordinal", descending=True).to_list()
+    assert rarerank("predict", "m", path, "--top", 9).table.equals(every.sort("rank").head(9))
+
+
+def test_a_file_fitted_with_reading_options_needs_them_no_more(rarerank, fit, claims, csv):
+    text = "A,B,C,D,Y\n" + claims().write_csv().replace("north", "nórth") + "Mean,0.1,48,east,ok\n"
+    Path("odd.csv").write_text(text, "cp1252")
+    assert fit("odd.csv", "--header-row", 2, "--skip-footer", 1, "--encoding", "cp1252", "-o", "m").status == 0
+    assert rarerank("predict", "m", "odd.csv").table.height == 600
+    assert rarerank("predict", "m", csv(claims(seed=1))).table.height == 600
+
+
+def test_too_many_rows_for_a_sheet_are_refused_before_writing(rarerank, model, claims, csv, monkeypatch):
+    monkeypatch.setattr(workbook_writing, "SHEET_ROWS", 599)
+    assert rarerank("predict", model, csv(claims()), "-o", "out.xlsx").refuses("A sheet holds")
+    assert rarerank("predict", model, "table.csv", "-o", "out.xlsx", "--top", 5).status == 0

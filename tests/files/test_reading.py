@@ -143,7 +143,7 @@ def test_types_that_polars_lacks_are_read_with_or_without_pandas_loaded(tmp_path
     pq.write_table(table.append_column("json", pa.array(["{}"] * 2, pa.json_())), path := tmp_path / "a.parquet")
     read = cells(path)
     assert read.row(0) == ("1.25", datetime(2024, 3, 1), "0 to 1", datetime(1970, 1, 1, tzinfo=UTC), "{}")
-    assert read["month"][1] is None
+    assert read["month"][1] is None and read["at"].dt.minute()[0] == 30
     script = "from rarerank.data.files.table import *; print(next(open_table('-').raw_parts()).rows())"
     fresh = subprocess.run([sys.executable, "-c", script], input=path.read_bytes(), capture_output=True, check=True)
     assert fresh.stdout.decode().strip() == str(read.rows())

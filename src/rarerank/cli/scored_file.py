@@ -8,6 +8,7 @@ import polars as pl
 
 from rarerank.cli.ranking import ScoreSpool
 from rarerank.data.files.formulas import has_formulas
+from rarerank.data.files.names import fold
 from rarerank.data.files.reading import Reading
 from rarerank.data.files.table import Given, Table
 from rarerank.data.sources.files import TypedFile
@@ -44,7 +45,8 @@ class ModelInput:
             clocks = [one.own[n] for one in (file, others) for n in one.own if one.columns[n].kind == "date"]
         else:
             clocks = []
-        per = Per.named(name, table.columns, clocks)
+        is_column = name not in PERIODS and fold(name) in map(fold, table.columns)
+        per = Per.named(table.find(name) if is_column else name, table.columns, clocks)
         known = [n for n, own in file.own.items() if own == per.column]
         keys = file.only(known) if known else TypedFile.to_learn(table, [per.column], table.reading)
         return lambda: (per.keys(part.to_series()) for part, _ in keys.parts())

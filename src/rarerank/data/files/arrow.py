@@ -15,7 +15,7 @@ from rarerank.data.files.names import header_names
 from rarerank.data.files.settings import SETTINGS
 from rarerank.data.files.source import File, Parts, Source
 
-_ERRORS = (pa.ArrowException, pl.exceptions.PolarsError, UnicodeError)
+_ERRORS = (pa.ArrowException, pl.exceptions.PolarsError, UnicodeError, TypeError)  # the last from pandas' own types
 
 
 class _Typed(Source):

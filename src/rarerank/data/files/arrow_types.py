@@ -7,6 +7,9 @@ from typing import Any
 import polars as pl
 import pyarrow as pa
 
+_ZONES = {"+03:30": "Asia/Tehran", "+04:30": "Asia/Kabul", "+05:30": "Asia/Kolkata", "+05:45": "Asia/Kathmandu"}
+_ZONES |= {"+06:30": "Asia/Yangon", "+09:30": "Australia/Darwin"}
+
 
 def to_polars(batch: pa.RecordBatch | pa.Table) -> pl.DataFrame:
     """A period becomes its first moment, and an interval or a wide decimal text."""
@@ -28,10 +31,14 @@ def _plain(field: pa.Field, cells: Any) -> Any:
     if pa.types.is_decimal256(cells.type):
         return cells.cast(pa.string())
     if pa.types.is_timestamp(cells.type) and (cells.type.tz or "").startswith(("+", "-")):
-        # Polars knows only whole hours. The moments stay the same, and still show that they were local times.
-        hours = -int(cells.type.tz[:3])
-        return cells.cast(pa.timestamp(cells.type.unit, f"Etc/GMT{hours:+d}" if hours else "UTC"))
+        return cells.cast(pa.timestamp(cells.type.unit, _named_zone(cells.type.tz)))
     return cells
+
+
+def _named_zone(offset: str) -> str:
+    """Polars takes no other offsets than whole hours. Whichever zone stands in, the moments stay the same."""
+    hours = -int(offset[:3])
+    return _ZONES.get(offset) or (f"Etc/GMT{hours:+d}" if hours else "UTC")
 
 
 def _interval(cell: Any) -> str:

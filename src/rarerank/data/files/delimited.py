@@ -118,7 +118,8 @@ class Delimited(Source):
             except csv.Error as error:
                 if reader.line_num > len(lines) and not is_last:
                     break
-                raise self._fault(lines_before + used, f"a quote that is not closed properly ({error}).") from error
+                fault = f"a quote that is not closed properly ({error}). Mend it, or set --separator."
+                raise self._fault(lines_before + used, fault) from error
             if len(row) >= width and not "".join(row[width:]).strip():
                 rows.append([cell or None for cell in row[:width]])
             elif "".join(row).strip():

@@ -30,8 +30,8 @@ def find_header(rows: Rows, file: str, reading: Reading) -> tuple[list[str], int
     columns = [[cell.strip() for cell in cells] for cells in zip_longest(*(row for _, row in body), fillvalue="")]
     if reading.header_row is None and _looks_like_data(rows[header], columns):
         raise RareRankError(
-            f"{file} seems to have no header: row {header + 1} holds {listing(rows[header], 4)}. Add --header-row 0 to "
-            f"name the columns column_1, column_2 and so on, or --header-row {header + 1} if those are their names."
+            f"{file} seems to have no header: row {header + 1} holds ({listing(rows[header], 4)}). Add --header-row 0 "
+            f"to name the columns column_1, column_2 and so on, or --header-row {header + 1} if those are their names."
         )
     if words := _words_above_numbers(columns, reading.missing):
         number = body[0][0]
