@@ -69,7 +69,8 @@ def test_the_verdict_comes_first_and_names_stay_text(show, fitted):
     page = show(write_model_report, replace(fitted.model_, target=COLUMN), None, LABEL)
     assert page.locator("h1").inner_text() == fitted.assess().verdict and "<img src=x" in fitted.assess().verdict
     assert COLUMN in page.locator("th").all_inner_texts()
-    assert page.locator("figure h3").all_inner_texts() == ["Precision and recall", "Gain", "Calibration"]
+    assert page.locator(".explorer h3").all_inner_texts() == ["Precision and recall", "Gain", "Calibration"]
+    assert page.locator(".shape h3").first.inner_text() == COLUMN
     page.set_viewport_size({"width": 380, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") <= 380
 
@@ -90,6 +91,45 @@ def test_the_slider_starts_at_the_printed_counts_and_each_goal_gives_the_counts_
     assert counts(page) == start and marker.get_attribute("cx") == place
 
 
+def test_the_slider_shows_money_and_every_part_fits_a_phone(show, fitted):
+    (X, y, _), (new, new_y, _) = table(), table(1)
+    X, new = (one.with_columns(price=(2 * pl.col("other")).exp() * 10) for one in (X, new))
+    model = fit(X, y, amount="price", goal="review_cost=2")
+    asked = {"by": [LABEL, "ok"] * 300, "against": fitted, "top": 9, "rows": 2, "time": np.arange(600)}
+    page = show(write_model_report, model.model_, model.assess(new, new_y, **asked))
+    slider, stakes = page.locator("input"), new["price"].to_numpy() * (new_y == LABEL)
+    for stop in (0, 40, slider.get_attribute("max")):
+        slider.fill(str(stop))
+        goal = page.locator(".when-moved code").inner_text()
+        flagged = model.with_goal(goal).predict(new) == LABEL
+        shown = [float(page.locator(f"[data-field={name}]").inner_text().replace(",", "")) for name in ("saved", "net")]
+        assert shown == pytest.approx([stakes[flagged].sum(), (stakes - 2)[flagged].sum()], abs=0.51)
+    parts = {"Against the old model", "A queue of fixed size", "Period by period", "The worst misses"}
+    assert (
+        parts <= set(page.locator("h2").all_inner_texts()) and LABEL in page.locator(".breakdown th").all_inner_texts()
+    )
+    page.set_viewport_size({"width": 380, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 380
+    page.set_viewport_size({"width": 718, "height": 1000})  # an A4 page within its margins
+    page.emulate_media(media="print")
+    assert page.evaluate("[...document.querySelectorAll('.card')].every(card => card.scrollWidth <= card.clientWidth)")
+
+
+def test_a_report_from_a_model_alone_names_no_customer_and_no_rare_value(tmp_path):
+    rng = np.random.default_rng(0)
+    customer = np.repeat(np.arange(60), 25)
+    town = np.where(np.arange(1500) % 300 == 0, "Lonely", rng.choice(["North", "South"], 1500))
+    X = pl.DataFrame(
+        {"customer": np.char.add("C-", customer.astype(str)), "town": town, "sum": rng.lognormal(5, 1, 1500)}
+    )
+    y = (customer < 8) * 3 + (town == "North") + np.log(X["sum"].to_numpy()) + rng.normal(size=1500) > 8
+    model = fit(X, y)
+    write_model_report(tmp_path / "report.html", model.model_)
+    page = (tmp_path / "report.html").read_text()
+    assert "has met before" in page and "North" in page and "By sum" in page
+    assert "C-" not in page and "Lonely" not in page and not any(f"{value:.6g}" in page for value in X["sum"].top_k(20))
+
+
 def test_counts_that_differ_from_the_printed_ones_are_explained(show, fitted):
     found = fitted.assess()
     page = show(write_model_report, fitted.model_, replace(found, counts=replace(found.counts, caught=1234.0)))
@@ -101,14 +141,19 @@ def test_a_file_of_one_class_has_counts_and_no_curves(show, fitted, rows):
     X, y, _ = table(1)
     rows = np.arange(600)[rows]
     page = show(write_model_report, fitted.model_, fitted.assess(X[rows], y[rows]))
-    assert sum(counts(page)[:2]) == np.sum(y[rows] == LABEL) and not page.locator("svg").count()
+    assert sum(counts(page)[:2]) == np.sum(y[rows] == LABEL) and not page.locator(".explorer svg").count()
 
 
 @pytest.mark.parametrize("scale", [1, 0])
 def test_the_page_stays_small_for_many_rows_and_survives_tied_scores(show, fitted, tmp_path, scale):
     scores, levels = noisy_scores(200_000, base_rate=0.01)
     held = held_out(scores * scale, levels)
-    model = replace(fitted.model_, held=held, decision=BinaryDecision.fit(held, "f1"))
+    model = replace(
+        fitted.model_,
+        held=held,
+        profile=replace(fitted.model_.profile, bands=()),
+        decision=BinaryDecision.fit(held, "f1"),
+    )
     page = show(write_model_report, model, assess(model))
     assert sum(counts(page)[:2]) == levels.sum() and (tmp_path / "report.html").stat().st_size < 100_000
 

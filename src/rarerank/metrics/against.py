@@ -146,4 +146,4 @@ def _changes(new: Evidence, old: Evidence, positions: np.ndarray) -> Changes:
 
 
 def _signed(name: str, change: float) -> str:
-    return "+" * (change > 0) + worded(name, change).replace("%", " points")
+    return "+" * (change > 0) + worded(name, change).replace("%", " pts")

@@ -134,8 +134,10 @@ def cut_goal(cuts_money: bool) -> str:
 
 def round_cut(sweep: Sweep, entry: int, slack: float = 0.0) -> str:
     """The shortest cut that flags what `entry` does, give or take `slack` of those flags."""
-    if entry in (0, len(sweep.scores)):
-        return "0" if entry else f"{max(np.ceil(sweep.scores[0]), 1):.0f}"
+    if not entry:
+        return f"{max(np.ceil(sweep.scores[0]), 1):.0f}"
+    if entry == len(sweep.scores):  # a review cannot cost nothing
+        return f"{sweep.scores[-1] / 2:.1g}"
     wanted = sweep.caught[entry] + sweep.false[entry]
     for digits in range(2, 18):
         cut = np.format_float_positional(sweep.threshold(entry), digits, fractional=False, trim="-")

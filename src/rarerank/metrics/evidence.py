@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -11,6 +11,13 @@ from rarerank.decision.binary import BinaryDecision
 from rarerank.metrics.settings import SETTINGS
 
 _SUMMED = ("losses", "weights", "rows", "stakes")
+_FULL_SUPPORT = 20.0
+
+
+class Variances(NamedTuple):
+    alone: float  # if the rows were independent
+    clustered: float  # with what each clustering shows beyond that
+    support: float  # about how many clusters that comes from; 0 for independent rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,13 +82,16 @@ class Evidence:
                 found.append(np.searchsorted(starts[1:], self.times, "right"))
         return found
 
-    def variances(self, pull: np.ndarray) -> tuple[float, float]:
-        """Of a sum of weighted pulls: if rows were independent, and with what each clustering shows beyond that."""
+    def variances(self, pull: np.ndarray) -> Variances:
+        """Of the weighted sum of `pull`."""
         alone = clustered = float(np.square(self.norms * pull).sum())
+        supports = []
         for clusters in self.clusterings:
-            sums = np.bincount(clusters, self.weights * pull)
-            clustered += max(float(np.square(sums).sum()) * len(sums) / (len(sums) - 1) - alone, 0)
-        return alone, clustered
+            squares = np.square(np.bincount(clusters, self.weights * pull))
+            own = float(squares.sum())
+            clustered += max(own * len(squares) / (len(squares) - 1) - alone, 0)
+            supports.append(1 / float(np.square(squares / own).sum()) if own > 1e-12 * alone else 0.0)
+        return Variances(alone, clustered, min(*supports, _FULL_SUPPORT) if supports else 0.0)
 
     @cached_property
     def design_effect(self) -> float:
@@ -91,7 +101,7 @@ class Evidence:
         shares = self.weights / self.weights.sum()
         marks = (column == column.max() for column in (self.levels, self.predicted) if np.ptp(column))
         each = (self.variances((mark - (shares * mark).sum()) / self.weights.sum()) for mark in marks)
-        return max((clustered / alone for alone, clustered in each), default=np.inf if self.times is None else 1.0)
+        return max((clustered / alone for alone, clustered, _ in each), default=np.inf if self.times is None else 1.0)
 
     def merged(self, exact_rows: int) -> Self:
         """Merge neighbours in the ranking that have the same label and prediction, so that all totals stay exact.

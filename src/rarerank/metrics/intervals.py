@@ -52,7 +52,9 @@ def total(evidence: Evidence, values: np.ndarray) -> Estimate:
 
 def share_interval(evidence: Evidence, estimate: Estimate, widening: float = 1.0) -> Figure:
     value, count = float(np.clip(estimate.value, 0, 1)), _prior_count(evidence, estimate.basis)
-    size = (value * (1 - value) + _PRIOR / count) / (variance(evidence, estimate.pull) + _PRIOR / count**2)
+    spread = evidence.variances(estimate.pull)
+    prior = _PRIOR * np.exp(-spread.support)  # a variance that many clusters bear out needs no prior
+    size = (value * (1 - value) + prior / count) / (evidence.inflation * spread.clustered + prior / count**2)
     return wilson(value, size, widening * reach(evidence, estimate.basis)).scaled(estimate.span)
 
 
@@ -73,7 +75,7 @@ def wilson(value: float, size: float, reach: float = NORMAL_REACH) -> Figure:
 
 
 def variance(evidence: Evidence, pull: np.ndarray) -> float:
-    return evidence.inflation * evidence.variances(pull)[1]
+    return evidence.inflation * evidence.variances(pull).clustered
 
 
 def _prior_count(evidence: Evidence, basis: np.ndarray) -> float:
@@ -81,7 +83,7 @@ def _prior_count(evidence: Evidence, basis: np.ndarray) -> float:
 
     They are taken to be as alike within a cluster as labels or flags are seen to be.
     """
-    alone, clustered = evidence.variances(basis / (evidence.weights * basis).sum())
+    alone, clustered, _ = evidence.variances(basis / (evidence.weights * basis).sum())
     return 1 / (evidence.inflation * min(clustered, alone * evidence.design_effect))
 
 

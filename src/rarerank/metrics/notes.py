@@ -72,7 +72,7 @@ def effects_of(model: Model) -> dict[str, Effect]:
         raise RareRankError("Effects need one score, and this model has one for each class. Fit with pos_label.")
     if model.ranker == "foreign":
         raise RareRankError("Effects need a built-in ranker.")
-    if not model.profile.effects:
+    if model.profile.quantiles is None and not model.profile.effects:
         raise RareRankError(
             "This model holds no effects. They are measured by fit, from release 0.2 on, for the numbers, dates and "
             "categories of a dense table with labels."

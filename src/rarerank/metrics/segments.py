@@ -14,7 +14,7 @@ from rarerank.metrics.tables import TextTable
 from rarerank.metrics.words import HEADINGS, whole, with_bounds
 from rarerank.model.profile import Bands
 
-_BINARY = ("base_rate", "flag_rate", "recall", "precision", "fpr", "average_precision")
+_BINARY = ("base_rate", "recall", "precision", "fpr", "flag_rate", "average_precision")
 _NUMBERED_PERIODS = 10
 
 

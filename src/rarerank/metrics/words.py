@@ -70,7 +70,8 @@ def worded(name: str, value: float | None) -> str:
 
 
 def bounds(name: str, figure: Figure) -> str:
-    return f"{worded(name, figure.low)} to {worded(name, figure.high)}"
+    low = 0.0 if 0 < figure.low < figure.value / 50 else figure.low  # or its many zeros would fill the line
+    return f"{worded(name, low)} to {worded(name, figure.high)}"
 
 
 def with_bounds(name: str, figure: Figure | None) -> str:

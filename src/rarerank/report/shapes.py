@@ -10,6 +10,7 @@ from rarerank.model.profile import Effect
 
 _MOST_TICKS = 4
 _LABEL_CHARACTERS = 14
+_AXIS_CHARACTERS = 36
 
 
 class Point(NamedTuple):
@@ -27,7 +28,7 @@ class Point(NamedTuple):
 class Shape:
     title: str
     points: list[Point]
-    slanted: bool  # the labels are words
+    slanted: bool  # the labels are too long to lie side by side
 
     @classmethod
     def of(cls, effect: Effect, reach: float) -> Self:
@@ -57,7 +58,11 @@ class Shape:
             for place, (name, size, share, is_tick, joined) in zip(places, each, strict=True)
         ]
         view = f", by {effect.kind}" if effect.kind in ("weekday", "hour") else ""
-        return cls(effect.column + view, points, is_text)
+        return cls(
+            effect.column + view,
+            points,
+            is_text and len(each) * max(len(one.label) for one in points) > _AXIS_CHARACTERS,
+        )
 
 
 def common_reach(effects: tuple[Effect, ...]) -> float:

@@ -62,9 +62,10 @@ def profile_of(
     profile = replace(profile, fingerprint=Fingerprint.of(rows.X, hashed, level_counts.sum()) if columns else None)
     if is_sparse(rows.X):
         return profile
-    # A category that is read as words too cannot be varied alone.
-    leading = [at for at in columns[:_SHAPED_COLUMNS] if at not in rows.texts and shares[at] >= _LEAST_IMPORTANCE]
     profile = replace(profile, quantiles=_quantiles(rows, columns))
+    # A report must not name a customer, and a category that is read as words too cannot be varied alone.
+    columns = [at for at in columns if rows.schema.names[at] not in rows.dependence.entities]
+    leading = [at for at in columns[:_SHAPED_COLUMNS] if at not in rows.texts and shares[at] >= _LEAST_IMPORTANCE]
     if len(heads) == 1:
         profile = replace(profile, effects=_effects(rows, leading, heads[0], decision))
     by_position = np.argsort(positions := rows.pool.rows[rows.order])
