@@ -1,4 +1,4 @@
-"""What docs/limits.md states, and the columns that deserve a warning."""
+"""What docs/inputs.md states, and the columns that deserve a warning."""
 
 import numpy as np
 import pandas as pd

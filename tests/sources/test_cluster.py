@@ -204,3 +204,13 @@ def test_a_cluster_that_is_absent_or_empty(folder, capsys, monkeypatch):
         assert run([*fit, address]) == 1 and "Cannot reach" in capsys.readouterr().err
     monkeypatch.setitem(sys.modules, "distributed", None)
     assert run([*fit, address]) == 1 and ".[dask]" in capsys.readouterr().err
+
+
+def test_a_cluster_whose_workers_have_gone_is_not_waited_for(folder):
+    with (
+        LocalCluster(n_workers=0, processes=False, **LOOPBACK) as empty,
+        Client(empty),
+        dask.config.set({"distributed.comm.timeouts.connect": "1s"}),
+        pytest.raises(RareRankError, match="no workers left"),
+    ):
+        quick().fit(dd.read_parquet(folder), "fraud")

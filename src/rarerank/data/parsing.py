@@ -38,10 +38,10 @@ def without_gaps(cells: pl.Series, markers: Iterable[str]) -> pl.Series:
     """The cells as text, with null for each marker of a missing value."""
     words = [marker.strip().lower() for marker in markers]
     # Most columns of text hold a few clean values, which is far quicker to see than to clean every cell.
-    if cells.dtype == pl.String and len(cells) > _GLANCE and 2 * cells.head(_GLANCE).n_unique() < _GLANCE:
-        distinct = cells.unique()
-        if _without_gaps(distinct, words).equals(distinct):
-            return cells
+    if cells.dtype == pl.String and len(cells) > _GLANCE and 2 * len(set(cells[:_GLANCE].to_list())) < _GLANCE:
+        distinct = cells.unique().drop_nulls()
+        cleaned = _without_gaps(distinct, words)
+        return cells if cleaned.equals(distinct) else cells.replace(distinct, cleaned)
     return _without_gaps(cells, words)
 
 

@@ -12,7 +12,7 @@ from rarerank.data.column import Column
 from rarerank.data.files.names import find_columns, fold
 from rarerank.data.files.place import Place
 from rarerank.data.files.reading import Reading
-from rarerank.data.files.table import Table, open_like, open_table
+from rarerank.data.files.table import Given, Table, open_like, open_table
 from rarerank.data.head import RawTable
 from rarerank.data.inference import common_decimal, infer_columns, match_columns
 from rarerank.data.schema import Schema
@@ -61,7 +61,7 @@ class TypedFile:
     @classmethod
     def for_model(
         cls,
-        path: str | os.PathLike[str],
+        path: Given,
         reading: Reading,
         schema: Schema,
         remembered: Reading,

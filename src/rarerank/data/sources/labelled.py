@@ -86,6 +86,7 @@ class LabelledFile:
             blank, positive = class_of_blanks(label.classes, positive)
             label = replace(label, classes=tuple(sorted({*label.classes, blank})), blank=blank)
         note_blanks(roles.unlabelled, n_blank)
+        kept = [_with_classes(read, label) for read in kept]
         return cls(file, features, roles, label, positive, kept=kept)
 
     @classmethod
@@ -111,7 +112,7 @@ class LabelledFile:
 
     def parts(self) -> Iterator[Part]:
         """One pass."""
-        return self._parts(self.kept or self.file.parts([self.label.name]))
+        return self._parts(self._read())
 
     def whole(self) -> Part:
         if not (parts := list(self.parts())):
@@ -134,16 +135,21 @@ class LabelledFile:
         return OnWorkers(pieces, self._piece, pieces, labels._piece, width)
 
     def _piece(self, piece: Table) -> Iterator[Part]:
-        return self._parts(replace(self.file, table=piece).parts([self.label.name]))
+        return self._parts(self._read(piece))
+
+    def _read(self, piece: Table | None = None) -> Iterable[Read]:
+        """The typed parts, with each row's class as their last column."""
+        file = self.file if piece is None else replace(self.file, table=piece)
+        return self.kept or (_with_classes(read, self.label) for read in file.parts([self.label.name]))
 
     def _parts(self, read: Iterable[Read]) -> Iterator[Part]:
         columns, first_row = {name: self.file.columns[name] for name in self.features}, 0
         for typed, place in read:
-            y = self.label.read(typed[self.label.name], place)
+            y = typed.get_column(self.label.name)
             rows = np.arange(first_row, first_row := first_row + len(y))
             counted = self._counted(y)
             self._check_sides(typed, counted, place)
-            if not counted.all():
+            if y.has_nulls():
                 typed, y, rows = typed.filter(counted), y.filter(counted), rows[counted.to_numpy()]
             side = {role: typed[name].to_numpy() for role, name in self.roles.side.items()}
             if self.extra is not None:
@@ -154,9 +160,9 @@ class LabelledFile:
                 )
 
     def _counted(self, y: pl.Series) -> pl.Series:
-        if self.roles.unlabelled == "keep":
+        if self.roles.unlabelled == "keep" or not y.has_nulls():
             return pl.repeat(True, len(y), eager=True)
-        if y.has_nulls() and self.roles.unlabelled == "refuse":
+        if self.roles.unlabelled == "refuse":
             count, where = _blank_labels(self.file.table, self.label)
             fixes = "Fill them in, add --drop-unlabelled, or add --blank-is-negative"
             if len(self.label.classes) == 1:
@@ -179,8 +185,7 @@ class LabelledFile:
             )
 
     def _unlabelled(self) -> Iterator[pl.DataFrame]:
-        for typed, place in self.kept or self.file.parts([self.label.name]):
-            yield typed.filter(self.label.read(typed[self.label.name], place).is_null())[self.features]
+        return (typed.filter(typed[self.label.name].is_null())[self.features] for typed, _ in self._read())
 
 
 def _with_sides(table: Table, reading: Reading, roles: Roles, names: list[str]) -> TypedFile:
@@ -194,6 +199,11 @@ def _with_sides(table: Table, reading: Reading, roles: Roles, names: list[str]) 
             "form, give --date-format."
         )
     return file
+
+
+def _with_classes(read: Read, label: LabelColumn) -> Read:
+    typed, place = read
+    return typed.replace_column(typed.width - 1, label.read(typed[label.name], place).alias(label.name)), place
 
 
 def _if_small(read: Iterable[Read]) -> list[Read]:
