@@ -53,7 +53,7 @@ def test_evaluate_is_the_same_backtest_from_a_past_with_or_without_its_rows(rare
         (["evaluate", "m", "new.csv"], "Add --past"),
         (["predict", "m", "new.csv", "--past", "old.csv"], "needs the related table 'alarms'"),
         (["predict", "m", "new.csv", "--past", "old.csv", "--related", "today.csv"], "name=NAME"),
-        (["predict", "m", "new.csv", "--past", "shops.csv", *RELATED], "'when'"),
+        (["predict", "m", "new.csv", "--past", "shops.csv", *RELATED], "in shops.csv"),
         (["predict", "m", "new.csv", "--past", "old.csv", *RELATED, "-o", "shops.csv"], "shops.csv"),
         (["fit", "old.csv", "--target", "fraud", "--entity", "card"], "needs --time"),
         ([*FIT, "--related", "shops.csv"], "shops.csv,on=KEY"),
