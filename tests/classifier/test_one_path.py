@@ -3,6 +3,7 @@
 import json
 import multiprocessing
 import warnings
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from rarerank import RareClassifier, RareRankError, RareRankWarning, TableFile, load
 from rarerank.cli import run
+from rarerank.data.sources import labelled
 
 N_ROWS = 200
 
@@ -112,6 +114,15 @@ def test_a_model_remembers_how_its_file_was_read(quick, fitted, tmp_path):
     assert_array_equal(other.predict(path), model.predict(table))
     assert other.assess(path, "y").figures == model.assess(table, y).figures
     assert other.explain(path).shape == table.shape
+
+
+@pytest.mark.parametrize("side", [{}, {"sample_weight": "w", "groups": "g"}])
+def test_a_file_too_large_to_keep_gives_the_same_model(quick, fitted, tmp_path, monkeypatch, side):
+    _, table, y = fitted
+    table.assign(y=y, w=np.arange(400) % 3 + 1, g=np.arange(400) // 2).to_csv(path := tmp_path / "t.csv", index=False)
+    expected = quick().fit(path, "y", **side).predict_proba(path)
+    monkeypatch.setattr(labelled, "SETTINGS", replace(labelled.SETTINGS, kept_bytes=0))
+    assert_array_equal(quick().fit(path, "y", **side).predict_proba(path), expected)
 
 
 def test_python_notes_leaks_identifiers_and_drift(quick):

@@ -116,13 +116,16 @@ class TypedFile:
         """One pass. The columns named in `raw` come last, as they are stored."""
         names = list(dict.fromkeys([*self.own.values(), *raw]))
         for part, place in self.table.placed_parts(names, set(self.numbers).difference(raw)):
-            yield self.typed(part, place).hstack([part[name] for name in raw]), place
+            yield pl.DataFrame(self._values(part, place) | {name: part[name] for name in raw}), place
 
     def whole(self, raw: Sequence[str] = ()) -> pl.DataFrame:
         return pl.concat((part for part, _ in self.parts(raw)), how="vertical_relaxed")
 
     def typed(self, part: pl.DataFrame, place: Place) -> pl.DataFrame:
-        """A raw part's values. Plain numbers, the bulk of most tables, are cast together."""
+        return pl.DataFrame(self._values(part, place))
+
+    def _values(self, part: pl.DataFrame, place: Place) -> dict[str, pl.Series]:
+        """Plain numbers, the bulk of most tables, are cast together."""
         cells = dict(zip(part.columns, part.get_columns(), strict=True))
         plain = {name: cells[name] for name in self.numbers if cells[name].dtype in (pl.String, pl.Float64)}
         if spelt := [one for one in plain.values() if one.dtype == pl.String]:
@@ -138,7 +141,7 @@ class TypedFile:
                 typed[name] = plain[own]
             else:
                 typed[name] = column.typed(cells[own], place)
-        return pl.DataFrame(typed)
+        return typed
 
 
 def dialect_of(table: Table, reading: Reading) -> tuple[str, str]:

@@ -76,7 +76,8 @@ class LabelledFile:
         roles = roles.found_in(table)
         features, target = roles.features(table), str(roles.target)
         file = _with_sides(table, reading, roles, features)
-        kept = _if_small(file.parts([target])) if keep else []
+        stored_bytes = sum(member.source.file.path.stat().st_size for member in table.members)
+        kept = _if_small(file.parts([target])) if keep and stored_bytes <= SETTINGS.kept_bytes else []
         cells = (part[target] for part, _ in kept or table.placed_parts([target]))
         label, n_blank = find_labels(cells, target, reading.missing, as_written=target in roles.text)
         if not label.classes:
