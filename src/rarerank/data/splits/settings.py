@@ -38,7 +38,7 @@ class SplitSettings:
     # A larger set of alike rows is a common pattern, which new rows will show too.
     most_repeats: int = 100
     # Near-copies lie this many times closer to a row than its next neighbours do.
-    neighbour_gap: float = 3.0
+    neighbour_gap: float = 2.0
     # Distances are measured on the columns with at least this many values.
     fine_values: int = 20
     # A class looks synthetic if this share of its rows lies exactly between two others.
