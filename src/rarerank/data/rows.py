@@ -12,7 +12,7 @@ from rarerank.data.hashes import row_hashes
 from rarerank.data.pool import Pool, read_pool
 from rarerank.data.schema import Schema
 from rarerank.data.splits.clock import running_columns
-from rarerank.data.splits.copies import find_copies
+from rarerank.data.splits.copies import are_many, find_copies
 from rarerank.data.splits.dependence import Dependence, Relations
 from rarerank.data.splits.entities import find_candidates
 from rarerank.data.splits.folds import Folds, can_run_forward
@@ -76,7 +76,8 @@ class PreparedRows:
             rows = rows._without_synthetic()
         hashes = hashes[rows.order]
         if not options.independent and (copies := find_copies(rows.X, rows.levels, hashes, used)) is not None:
-            rows = replace(rows, repeats=copies)._with_finding("copies")
+            rows = replace(rows, repeats=copies)
+            rows = rows._with_finding("copies") if are_many(copies, rows.levels) else rows
         if not is_sparse(X) and (searched or time is not None):
             free = np.array([at for at in used if schema.names[at] not in quantities and at not in quantities], np.intp)
             distinct = first_of_each(hashes + rows.levels.astype(np.uint64))

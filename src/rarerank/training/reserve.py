@@ -9,6 +9,7 @@ from rarerank.data.pool import bad_cells_in_place
 from rarerank.data.rows import TrainingRows
 from rarerank.data.sources.parts import CHANGED, Part, Source
 from rarerank.data.splits.likeness import first_of_each
+from rarerank.data.splits.settings import SETTINGS
 from rarerank.decision.goals import Goal
 from rarerank.decision.guarantee import require_enough, rows_needed
 from rarerank.decision.held import HeldOut
@@ -22,7 +23,6 @@ _USUAL_SHARE = 0.3
 _MOST_SHARE = 0.5
 _MOST_ROWS = 2_000_000
 _WITNESSES = 500
-_TOLERATED_COPIES = 0.1  # of either class; real tables hold a few equal rows by chance
 _RECURRING = 4  # a record that training holds this often will come again in new rows ...
 _FEW_RECORDS = 0.05  # ... unless more than this share of the records do so, as after oversampling
 _INDEPENDENT = "A confidence rests on rows that are independent and count alike, so it cannot be given"
@@ -57,7 +57,7 @@ def require_independent(rows: TrainingRows) -> None:
         sizes = np.unique(np.asarray(rows.units)[rows.levels == level], return_counts=True)[1]
         if np.mean(sizes >= _RECURRING) <= _FEW_RECORDS:
             sizes = sizes[sizes < _RECURRING]
-        if (copied := 1 - len(sizes) / sizes.sum()) > _TOLERATED_COPIES:
+        if (copied := 1 - len(sizes) / sizes.sum()) > SETTINGS.tolerated_copies:
             kind = "positives" if level else "negatives"
             raise RareRankError(f"{_INDEPENDENT} here: {copied:.0%} of the {kind} are copies. Remove the copies.")
 

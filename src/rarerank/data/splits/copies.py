@@ -6,6 +6,8 @@ import numpy as np
 
 from rarerank.data.frames import is_sparse
 from rarerank.data.hashes import row_hashes
+from rarerank.data.splits.likeness import first_of_each
+from rarerank.data.splits.settings import SETTINGS
 
 _BEYOND_CLASS, _BEYOND_TABLE = 2, 1.25  # times more twins than chance would give
 _REACH = 2  # and this many standard errors more
@@ -27,6 +29,16 @@ def find_copies(X: Any, levels: np.ndarray, hashes: np.ndarray, columns: np.ndar
 
     Coincidence shows as few distinct rows, as many rows that differ in just one column, or as equal rows with
     different labels. New rows will coincide too, so those count as independent.
+
+    Two coins give equal rows by coincidence, while a table of measurements that is stacked on itself holds copies:
+
+    >>> rng = np.random.default_rng(0)
+    >>> levels = np.tile(rng.random(300) < 0.2, 2).astype(int)
+    >>> coins, stacked = rng.integers(2, size=(600, 2)), np.tile(rng.normal(size=(300, 2)), (2, 1))
+    >>> find_copies(coins, levels, row_hashes(coins)) is None
+    True
+    >>> len(set(find_copies(stacked, levels, row_hashes(stacked))))
+    300
     """
     _, pattern, sizes = np.unique(hashes, return_inverse=True, return_counts=True)
     if len(sizes) == len(hashes):
@@ -52,6 +64,13 @@ def find_copies(X: Any, levels: np.ndarray, hashes: np.ndarray, columns: np.ndar
         return _bundles(unit, levels, by_class)
     common = np.isin(pattern, pattern[(copies[unit] > _COMMON * class_sizes[levels]) & (copies[unit] > 1)])
     return np.where(common, len(sizes) + np.arange(len(levels)), pattern)
+
+
+def are_many(copies: np.ndarray, levels: np.ndarray) -> bool:
+    """Whether copies are common enough to tell the user of, in the class with the fewest distinct rows."""
+    distinct = np.bincount(levels[first_of_each(copies, levels)])
+    scarcest = np.argmin(np.where(distinct > 0, distinct, len(levels)))
+    return bool(distinct[scarcest] < (1 - SETTINGS.tolerated_copies) * np.count_nonzero(levels == scarcest))
 
 
 def _has_spike(copies: np.ndarray) -> bool:

@@ -7,9 +7,8 @@ import numpy as np
 from rarerank.data.frames import take_rows
 from rarerank.data.pool import Pool
 from rarerank.data.splits.folds import Folds, Split
+from rarerank.data.splits.settings import SETTINGS
 from rarerank.errors import RareRankError, warn
-
-_TOLERATED_COPIES = 0.1  # of a class's validation rows
 
 
 def given_splits(
@@ -60,7 +59,7 @@ def listed_splits(cv: Any, kept: np.ndarray, n_rows: int) -> list[Split]:
 def warn_of_parted_copies(folds: Folds, units: np.ndarray, levels: np.ndarray) -> None:
     checked = levels[np.concatenate([valid for _, valid in folds.splits])]
     parted = np.concatenate([np.isin(units[valid], units[train]) for train, valid in folds.splits])
-    if (np.bincount(checked, parted) > _TOLERATED_COPIES * np.bincount(checked)).any():
+    if (np.bincount(checked, parted) > SETTINGS.tolerated_copies * np.bincount(checked)).any():
         warn("The splits in cv part copies of a row, which flatters every figure. Give cv a number of folds.")
 
 

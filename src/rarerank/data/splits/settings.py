@@ -44,6 +44,9 @@ class SplitSettings:
     # A class looks synthetic if this share of its rows lies exactly between two others.
     least_synthetic: float = 0.2
 
+    # Real tables hold a few equal rows by chance. Up to this share of a class, they hardly move a figure.
+    tolerated_copies: float = 0.1
+
     # Forward splits only train on this first share of the rare rows.
     first_share: float = 0.3
     # Bursts and label horizons cross the end of training, so validation starts this share of the log's span later.
