@@ -45,6 +45,7 @@ def test_every_dialect_gives_the_same_cells(saved, content):
         ("id,tags\n" + "1,a|b|c\n" * 9, ("1", "a|b|c")),
         ("note\ncall back soon\nno answer today\n", ("no answer today",)),
         ("a;b\n1,5;x\0\n2,5;y\n", ("2,5", "y")),
+        ('n;a;b\n0;p;q\n1;"x; "; y\n', ("1", "x; ", " y")),
         ('n,item\n1,5" disk\n2,6" disk\n', ("2", '6" disk')),
     ],
 )
@@ -167,3 +168,20 @@ def test_a_wrong_name_leads_to_the_right_one(saved):
             table.find_label(name)
     with pytest.raises(RareRankError, match="--separator"):
         open_table(saved("a:b\n1:2\n")).find("b")
+
+
+@given(st.lists(st.lists(st.sampled_from(["", " ", "1", "x"]), min_size=4, max_size=6), max_size=6), st.integers(1, 60))
+def test_one_column_alone_has_the_rows_and_the_faults_of_all(tmp_path_factory, rows, block):
+    path = tmp_path_factory.mktemp("narrow") / "a.csv"
+    plain = "p,q,r,s,t\n" * 9
+    path.write_text("a,b,c,d,e\n" + plain + "".join(",".join(row) + "\n" for row in rows) + plain)
+
+    def outcome(columns):
+        try:
+            return pl.concat(open_table(path, header_row=1).raw_parts(columns))["b"].to_list()
+        except RareRankError as error:
+            return str(error)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setitem(vars(SETTINGS), "block_bytes", block)
+        assert outcome(["b"]) == outcome(None)

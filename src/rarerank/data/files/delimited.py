@@ -14,7 +14,7 @@ import numpy as np
 import polars as pl
 
 from rarerank.data.files.dialect import find_dialect
-from rarerank.data.files.footers import data_rows, footer_advice
+from rarerank.data.files.footers import data_rows, footer_advice, is_filled
 from rarerank.data.files.headers import find_header
 from rarerank.data.files.place import Place
 from rarerank.data.files.reading import Reading
@@ -43,7 +43,7 @@ class Delimited(Source):
         self._header_bytes = len("".join(lines[: self._header_lines]).encode())
 
     def parts(self, columns: list[str], numbers: Collection[str]) -> Parts:
-        return data_rows(self._parts, numbers)
+        return data_rows(self._parts(columns, numbers), lambda: self._parts(self.columns, ()))
 
     def text_blocks(self) -> Iterator[bytes]:
         return (block for block, _ in self._blocks())
@@ -65,13 +65,13 @@ class Delimited(Source):
         if held := held.rstrip(b"\r\n") if len(self.columns) > 1 else held:
             yield held, True
 
-    def _parts(self, numbers: Collection[str]) -> Parts:
+    def _parts(self, columns: list[str], numbers: Collection[str]) -> Parts:
         line, row, unfinished = self._header_lines, 0, b""
         for block, is_last in self._blocks():
             block, unfinished = unfinished + block, b""
-            part = self._by_line(block, numbers)
-            if part is None and numbers:
-                part = self._by_line(block, ())
+            part = self._by_line(block, self.columns if is_last else columns, numbers)
+            if part is None and (numbers or columns != self.columns):
+                part = self._by_line(block, self.columns, ())
             if part is not None:
                 line += part.height
                 yield part, Place.of(self.file.name, row, part.height, is_last=is_last, is_verbatim=True)
@@ -82,32 +82,38 @@ class Delimited(Source):
                 yield part, Place.of(self.file.name, row, part.height, is_last=is_last)
             row += part.height
 
-    def _by_line(self, block: bytes, numbers: Collection[str]) -> pl.DataFrame | None:
+    def _by_line(self, block: bytes, columns: list[str], numbers: Collection[str]) -> pl.DataFrame | None:
+        """None unless each line is one whole row, and `numbers` hold only numbers."""
         if self._dialect.is_padded or (b"\r" in block and _count(block, "\r") != block.count(b"\r\n")):
             return None
-        schema = {name: pl.Float64 if name in numbers else pl.String for name in self.columns}
         if (has_quotes := b'"' in block) and _count(block, '"') % 2:
             return None
+        is_narrowed = not has_quotes and 2 * len(columns) < len(self.columns)
         # Polars would take some first bytes for a BOM or a mark of compression, so an empty line goes before them.
         is_odd = not re.match(rb"[ -wyz]{4}", block)
         try:
-            part = pl.read_csv(
+            query = pl.scan_csv(
                 b"\n" * is_odd + block,
                 has_header=False,
                 skip_lines=int(is_odd),
                 separator=self.separator,
-                schema=schema,
+                schema={name: pl.Float64 if name in numbers else pl.String for name in self.columns},
                 null_values="" if has_quotes else None,
             )
+            last = self.columns[-1]
+            part = (query.select(*(name for name in columns if name != last), last) if is_narrowed else query).collect()
         except pl.exceptions.PolarsError:
             return None
         if part.height != _count(block, "\n") + (not block.endswith(b"\n")):
             return None
-        if not part.to_series(-1).has_nulls():  # Polars pads a short row with nulls
+        # Polars pads a short row with nulls, and refuses a long one only when it reads every column.
+        if is_narrowed and not is_filled(part[last]).all():
+            return None
+        if not is_narrowed and not part[last].has_nulls():
             return part
         text = (cells for cells in part if cells.dtype == pl.String and has_quotes)
         quoted = sum(cells.str.count_matches(self.separator, literal=True).sum() for cells in text)
-        return part if _count(block, self.separator) - quoted == part.height * (part.width - 1) else None
+        return part if _count(block, self.separator) - quoted == part.height * (len(self.columns) - 1) else None
 
     def _by_record(self, lines: list[str], lines_before: int, is_last: bool) -> tuple[pl.DataFrame, int]:
         """The rows, and how many lines they take. The others start a quoted cell that ends in a later block."""

@@ -38,7 +38,7 @@ def find_dialect(lines: Sequence[str], separator: str | None = None) -> Dialect:
     """
     text = "".join(lines)
     marks = [mark for mark in separator or "\t;|," if mark != " " and mark in text]
-    dialects = [Dialect(mark, re.search(re.escape(mark) + r' +"[^"]', text) is not None) for mark in marks]
+    dialects = [Dialect(mark, _has_padded_quotes(text, mark)) for mark in marks]
     evenness = {dialect: _evenness(dialect, lines) for dialect in dialects}
     if separator in (None, " ") and max(evenness.values(), default=0) < 0.5:
         # Prose has spaces too, so they count only where they split every row alike.
@@ -46,6 +46,11 @@ def find_dialect(lines: Sequence[str], separator: str | None = None) -> Dialect:
         evenness |= {dialect: share for dialect, share in spaced.items() if share == 1 or separator}
     best = max(evenness, key=evenness.__getitem__, default=None)
     return best if best and (evenness[best] or separator) else Dialect(separator or ",")
+
+
+def _has_padded_quotes(text: str, mark: str) -> bool:
+    """Whether a space follows most separators, and a quote some of those. Inside a quoted cell it would be chance."""
+    return 2 * text.count(f"{mark} ") > text.count(mark) and re.search(re.escape(mark) + ' +"', text) is not None
 
 
 def _evenness(dialect: Dialect, lines: Sequence[str]) -> float:

@@ -1,7 +1,7 @@
 """The rows of a grid that are not data: empty ones, and the totals and notes at its foot."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import chain
 
@@ -14,7 +14,7 @@ from rarerank.data.files.settings import SETTINGS
 from rarerank.data.files.source import Parts
 from rarerank.errors import RareRankError
 
-Read = Callable[[Collection[str]], Parts]
+Read = Callable[[], Parts]
 _TOTALS = {"total", "totals", "grandtotal", "sum"}
 
 
@@ -22,9 +22,12 @@ def footer_advice(n_rows: int) -> str:
     return f"If the table ends above it, add --skip-footer {n_rows}."
 
 
-def data_rows(read: Read, numbers: Collection[str]) -> Parts:
-    """The parts of `read(numbers)` without their empty rows. A footer is refused before its part is given out."""
-    for placed in read(numbers):
+def data_rows(parts: Parts, read: Read) -> Parts:
+    """The parts without their empty rows. A footer is refused before its part is given out.
+
+    `read` gives the parts afresh and with every column, to check what looks like a sum.
+    """
+    for placed in parts:
         part, place = _without_empty_rows(*placed)
         if place.is_last:
             _refuse_footer(part, place, read)
@@ -32,15 +35,15 @@ def data_rows(read: Read, numbers: Collection[str]) -> Parts:
 
 
 def _without_empty_rows(part: pl.DataFrame, place: Place) -> tuple[pl.DataFrame, Place]:
-    filled = _is_filled(part.to_series())
+    filled = is_filled(part.to_series())
     for cells in part:
-        filled |= _is_filled(cells)
+        filled |= is_filled(cells)
         if filled.all():
             return part, place
     return part.filter(filled), replace(place, filled=filled, is_verbatim=False)
 
 
-def _is_filled(cells: pl.Series) -> pl.Series:
+def is_filled(cells: pl.Series) -> pl.Series:
     return cells.str.strip_chars().fill_null("") != "" if cells.dtype == pl.String else cells.is_not_null()
 
 
@@ -94,7 +97,7 @@ def _holds_sums(part: pl.DataFrame, place: Place, read: Read, decimal: str) -> b
     # Sums stand out from the rows near them. Only then is it worth adding up the whole table.
     if 2 * np.sum(np.abs(last) > np.abs(near[:-1]).max(axis=0)) < part.width:
         return False
-    earlier = (one[part.columns] for one, at in read(()) if at.rows_before < place.rows_before)
+    earlier = (one[part.columns] for one, at in read() if at.rows_before < place.rows_before)
     sums, addends = np.zeros((2, part.width))
     for one in chain(earlier if place.rows_before else [], [part[:-1]]):
         values = _as_numbers(one, decimal)

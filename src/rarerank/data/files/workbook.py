@@ -51,7 +51,7 @@ class Workbook(InMemory):
 
     def parts(self, columns: list[str], numbers: Collection[str]) -> Parts:
         place = Place.of(self.file.name, 0, self.frame.height, is_last=True)
-        return data_rows(lambda _: iter([(self.frame, place)]), numbers)
+        return data_rows(iter([(self.frame, place)]), lambda: iter([]))  # no part comes before it
 
 
 def _is_filled(cells: Sequence[Any]) -> bool:
