@@ -98,15 +98,16 @@ class Head:
         if cells.dtype not in (pl.String, pl.Null) and (is_unknown or not is_categorical(cells)):
             self.stored[name] = cells
             return
+        earlier = self.samples.get(name)
+        if earlier and earlier.n_cells >= SETTINGS.enough_values:  # Only values of another sort can settle the doubt.
+            cells = cells.filter(~cells.cast(pl.String).str.contains(r"^-?[0-9]*$"))
+        if earlier and not cells.count():
+            return
         raw = counted(cells)
         values = column.spelt(raw.values)
         if values.has_nulls() and (raw.values.filter(values.is_null()) != "").any():
             self._marked.add(name)
-        earlier, kept = self.samples.get(name), values.is_not_null()
-        if earlier and earlier.n_cells >= SETTINGS.enough_values:  # Only values of another sort can settle the doubt.
-            kept &= ~values.str.contains(r"^-?[0-9]+$")
-        if earlier and not kept.any():
-            return
+        kept = values.is_not_null()
         values, counts = values.filter(kept), raw.counts[kept.to_numpy()]
         if earlier:
             values, counts = pl.concat([values, earlier.values.alias("")]), np.append(counts, earlier.counts)

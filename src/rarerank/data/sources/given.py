@@ -38,7 +38,7 @@ def labelled(
 ) -> Labelled:
     """The labels and each side column are values, one a row, or the name of one of the table's columns.
 
-    A file's `keys` are read as they are written, so that 007 never becomes 7.
+    `keys` are categories, read as they are written, so that 007 never becomes 7.
     """
     given = {role: one for role, one in zip(ARGUMENTS, (y, weight, group, time), strict=True) if one is not None}
     words = [words] if isinstance(words, str) else [name for name in words or () if isinstance(name, str)]
@@ -58,7 +58,7 @@ def labelled(
         return Labelled(InMemory(whole, n_jobs), names, positive, lambda: left_out, typed_labels=typed_labels)
     if unlabelled in ("drop", "negative"):
         raise RareRankError("With a LazyFrame or a Dask data frame, drop or fill the blank labels in the query.")
-    source, typed_labels = lazy_source(table, y, weight, group, time, text=words)
+    source, typed_labels = lazy_source(table, y, weight, group, time, text=[*words, *keys])
     return Labelled(source, names, positive, typed_labels=typed_labels)
 
 
