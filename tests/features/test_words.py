@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -10,9 +11,11 @@ from texts import notes
 
 from rarerank.data.splits.folds import make_folds
 from rarerank.features.transformer import TableEncoder
-from rarerank.features.words import held_out, scores
+from rarerank.features.words import corpus as corpora
+from rarerank.features.words import scores
 from rarerank.features.words.bag import Bag, Numbering
-from rarerank.features.words.held_out import Corpus, HeldOutWords
+from rarerank.features.words.corpus import Corpus
+from rarerank.features.words.held_out import HeldOutScores
 from rarerank.features.words.settings import SETTINGS
 from rarerank.pairs.structure import LevelPairs
 
@@ -67,7 +70,8 @@ def test_the_hashes_that_model_files_hold_never_change():
 
 def features_of(texts, y, folds, train):
     pairs = LevelPairs.of(y)
-    return HeldOutWords(Corpus.of([texts], pairs.levels, pairs.weights), pairs, folds, 4).features(train)
+    corpus = Corpus.of([texts], pairs.levels, pairs.weights)
+    return HeldOutScores(partial(corpus.features, pairs, 4), folds).features(train)
 
 
 def test_no_feature_owes_anything_to_a_validation_label_or_its_own():
@@ -106,7 +110,7 @@ def test_scoring_in_parts_gives_the_features_of_the_training_bag(monkeypatch):
 
 def test_too_much_text_is_sampled_and_every_row_is_still_scored(monkeypatch):
     X, y = notes(3000)
-    monkeypatch.setattr(held_out, "SETTINGS", replace(SETTINGS, most_bytes=40_000))
+    monkeypatch.setattr(corpora, "SETTINGS", replace(SETTINGS, most_bytes=40_000))
     corpus = Corpus.of([X["note"]], y, np.ones(3000))
     assert len(corpus.sample) < 800 and y[corpus.sample].sum() == y.sum()
     assert corpus.factors.sum() == pytest.approx(3000, rel=0.15)

@@ -1,6 +1,7 @@
 """Any table as a dense matrix, for estimators that take neither text nor missing values."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -10,8 +11,10 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from rarerank.data.frames import is_sparse
 from rarerank.data.schema import Schema
 from rarerank.data.splits.folds import Folds
-from rarerank.features.words.held_out import Corpus, HeldOutWords
-from rarerank.features.words.ranker import N_SCORES, TermWeights
+from rarerank.features.words.corpus import Corpus
+from rarerank.features.words.held_out import HeldOutScores
+from rarerank.features.words.linear import N_SCORES
+from rarerank.features.words.ranker import TermWeights
 from rarerank.features.words.scores import text_features
 from rarerank.features.words.settings import SETTINGS
 from rarerank.pairs.structure import LevelPairs
@@ -94,5 +97,6 @@ def _learn_words(texts: list[pl.Series], levels: np.ndarray, groups: Any) -> tup
     for level in range(int(levels.max() == 1), levels.max() + 1):
         pairs = LevelPairs.of(levels == level)
         rankers.append(corpus.fit(weights > 0, pairs, SETTINGS.fewest_rows))
-        scores.append(HeldOutWords(corpus, pairs, folds, SETTINGS.fewest_rows_in_a_fold).features(everyone)[:N_SCORES])
+        held_out = HeldOutScores(partial(corpus.features, pairs, SETTINGS.fewest_rows_in_a_fold), folds)
+        scores.append(held_out.features(everyone)[:N_SCORES])
     return rankers, scores

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from rarerank.features.words.embeddings import EmbeddingScores
 from rarerank.features.words.quotes import quotes
 from rarerank.model.model import Model
 
@@ -25,6 +26,7 @@ def word_shares(model: Model, table: Any, shares: np.ndarray, heads: np.ndarray)
     `shares` are from `Model.explain`, and `heads` say which head's score each row's shares divide.
     """
     typed, rows, places = model.schema.typed(table), np.arange(len(shares)), {}
+    shares, whole = _with_embeddings_as_one(model, shares)
     pushes = shares * np.where(shares.sum(axis=1) < 0, -1, 1)[:, None]
     for place in range(min(_REASONS, shares.shape[1])):
         leading = pushes.argmax(axis=1)
@@ -36,6 +38,8 @@ def word_shares(model: Model, table: Any, shares: np.ndarray, heads: np.ndarray)
             if column.element is not None:
                 values = values.cast(pl.List(pl.Float64)).list.get(column.element)
             described = _described(model, column.name, values)
+            if position in whole:
+                described = pl.Series([whole[position]] * len(own))
             if position in model.schema.word_columns:
                 described = _quoted(model, position, values, shares[own, position], heads[own]).fill_null(described)
             signs = pl.Series([" (-", " (+"]).gather((shares[own, position] > 0).view(np.uint8))
@@ -44,6 +48,19 @@ def word_shares(model: Model, table: Any, shares: np.ndarray, heads: np.ndarray)
             )
         places[str(place)], pushes[rows, leading] = reasons, 0
     return pl.DataFrame(places).select(pl.concat_str(pl.all(), separator="; ", ignore_nulls=True)).to_series()
+
+
+def _with_embeddings_as_one(model: Model, shares: np.ndarray) -> tuple[np.ndarray, dict[int, str]]:
+    """One dimension is no reason, so the first gets the share of all. Also returns the name that it then goes by."""
+    shares, names, columns = shares.copy(), {}, model.schema.columns
+    for features in model.heads[0].encoder.sets:
+        if isinstance(features, EmbeddingScores):
+            first, last, total = int(features.columns[0]), features.columns[-1], shares[:, features.columns].sum(axis=1)
+            shares[:, features.columns], shares[:, first] = 0, total
+            names[first] = (
+                columns[first].source if columns[first].length else f"{columns[first].name} to {columns[last].name}"
+            )
+    return shares, names
 
 
 def _described(model: Model, name: str, values: pl.Series) -> pl.Series:

@@ -1,44 +1,36 @@
 """Learn the features of the free-text columns."""
 
+from functools import partial
+
 import numpy as np
 
-from rarerank.features.base import Block
 from rarerank.features.builder import Builder
 from rarerank.features.settings import SETTINGS as FEATURE_SETTINGS
-from rarerank.features.words.held_out import Corpus, HeldOutWords
+from rarerank.features.words.corpus import Corpus
+from rarerank.features.words.held_out import add_held_out
 from rarerank.features.words.quotes import strongest_words
 from rarerank.features.words.scores import N_JOINT, WordScores
 from rarerank.features.words.settings import SETTINGS
 from rarerank.features.words.shapes import TextShape
-from rarerank.runtime.threads import Threads
 
 
 def learn(builder: Builder) -> None:
     columns = tuple(column for column in sorted(builder.texts) if column in builder.used)
     if not columns:
         return
-    pairs, folds, threads = builder.pairs, builder.folds, builder.threads or Threads(1)
-    corpus, everyone = _corpus(builder, columns), np.arange(pairs.n_rows)
+    pairs, folds, corpus = builder.pairs, builder.folds, _corpus(builder, columns)
     # A pilot must not learn any one row's label, so it reads only the terms that many rows hold.
     floor = FEATURE_SETTINGS.frequent_rows if builder.pilot else 0
-    held_out = HeldOutWords(corpus, pairs, folds, max(floor, SETTINGS.fewest_rows_in_a_fold))
-    held_out.prepare([everyone, *(() if builder.pilot else (train for train, _ in folds.splits))], threads)
-    from_other_rows = held_out.features(everyone)
-    ranker = corpus.fit(np.ones(pairs.n_rows, dtype=bool), pairs, max(floor, SETTINGS.fewest_rows))
-    # Under a clock only the latest rows were scored by a ranker that knew nearly as many words as this one.
-    recent = folds.blocks >= np.quantile(folds.blocks, 0.8) if folds.ordered else slice(None)
-    known = from_other_rows[N_JOINT : N_JOINT + len(columns), recent]
-    least_known, unfamiliar_rates = np.array([_unfamiliar(shares, pairs.weights[recent]) for shares in known]).T.copy()
-    strongest = strongest_words(corpus, ranker, columns, builder.units)
 
-    def training_fill(_: Block, out: np.ndarray) -> None:
-        out[:] = from_other_rows
+    def fitted(from_other_rows: np.ndarray) -> WordScores:
+        ranker = corpus.fit(np.ones(pairs.n_rows, dtype=bool), pairs, max(floor, SETTINGS.fewest_rows))
+        # Under a clock only the latest rows were scored by a ranker that knew nearly as many words as this one.
+        recent = folds.blocks >= np.quantile(folds.blocks, 0.8) if folds.ordered else slice(None)
+        known = from_other_rows[N_JOINT : N_JOINT + len(columns), recent]
+        least_known, rates = np.array([_unfamiliar(shares, pairs.weights[recent]) for shares in known]).T.copy()
+        return WordScores(columns, ranker, strongest_words(corpus, ranker, columns, builder.units), least_known, rates)
 
-    def hold_out(features: np.ndarray, train: np.ndarray) -> None:
-        features[:, first : first + len(from_other_rows)] = held_out.features(train).T
-
-    first = builder.add(WordScores(columns, ranker, strongest, least_known, unfamiliar_rates), 1.0, training_fill)
-    builder.hold_outs.append(hold_out)
+    add_held_out(builder, partial(corpus.features, pairs, max(floor, SETTINGS.fewest_rows_in_a_fold)), fitted)
     for column in columns:
         builder.add(TextShape(column))
 

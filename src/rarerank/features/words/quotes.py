@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from rarerank.features.words.bag import Bag
-from rarerank.features.words.held_out import Corpus
+from rarerank.features.words.corpus import Corpus
 from rarerank.features.words.ranker import TermWeights
 from rarerank.features.words.scores import SpeltWord, WordScores, in_parts
 from rarerank.features.words.settings import SETTINGS
@@ -63,9 +63,11 @@ def strongest_words(
     spelt: list[SpeltWord] = []
     for at, column in enumerate(columns):
         terms = np.flatnonzero((bag.columns_of_phrases == at) & (n_owners >= SETTINGS.fewest_rows_to_spell))
-        terms = terms[np.argsort(-np.abs(weights[terms]), kind="stable")]
+        # A scarce word's weight is partly luck, so common words are preferred.
+        terms = terms[np.argsort(-np.abs(weights[terms]) * n_owners[terms] ** 0.25, kind="stable")]
         usual = float(np.median(bag.terms.factors[at * bag.n_rows : (at + 1) * bag.n_rows]))
         for sign in (1, -1):
             chosen = terms[sign * weights[terms] > 0][: SETTINGS.spelt_words]
+            chosen = chosen[np.argsort(-sign * weights[chosen], kind="stable")]
             spelt += [SpeltWord(column, bag.spelling(term), round(usual * float(weights[term]), 3)) for term in chosen]
     return tuple(spelt)

@@ -10,14 +10,10 @@ from typing import Self
 import numpy as np
 
 from rarerank.features.words.bag import GRAM, WORD, Bag
+from rarerank.features.words.linear import N_SCORES, Product, fit_scores
 from rarerank.features.words.settings import SETTINGS
-from rarerank.pairs.logistic import fit_log_odds
 from rarerank.pairs.structure import LevelPairs
-from rarerank.rankers.conjugate import fit_linear
-from rarerank.rankers.trees.sampling import chance_scale
 from rarerank.runtime.records import require, require_array
-
-N_SCORES = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,20 +37,14 @@ class TermWeights:
         terms = np.flatnonzero(n_rows_of_term >= fewest_rows)
         if not (len(terms) and pairs.total):
             return cls(np.zeros(0, np.uint32), np.zeros((N_SCORES, 0), np.float32), np.zeros(N_SCORES))
-        matrix = _ScaledBag(bag, terms, _scales(bag, rows, pairs, terms, n_rows_of_term[terms]))
-        strong = matrix.solve(rows, pairs, SETTINGS.strong_penalty, None, SETTINGS.strong_steps)
-        strong_scores = matrix.scores(strong, rows)
-        hard, factors = _hard_rows(pairs, strong_scores)
-        hard_pairs = pairs.take(hard, factors)
-        weak = matrix.solve(rows[hard], hard_pairs, SETTINGS.weak_penalty, strong, SETTINGS.weak_steps)
-        offsets = [_offset(hard_pairs, matrix.scores(weak, rows[hard])), _offset(pairs, strong_scores)]
-
-        weights = (np.stack([weak, strong]) * matrix.scales).astype(np.float32)
+        scales = _scales(bag, rows, pairs, terms, n_rows_of_term[terms])
+        weights, offsets = fit_scores(lambda some: _products(bag, rows[some], terms, scales), pairs, SETTINGS.penalties)
+        weights = (weights * scales).astype(np.float32)
         # Every word stays, since drift is measured by the words that the model does not know.
         effects = np.abs(weights[0]) * np.sqrt(n_rows_of_term[terms]) + 1e6 * (bag.kinds[terms] == WORD)
         kept = np.argpartition(-effects, min(SETTINGS.most_terms, len(terms) - 1))[: SETTINGS.most_terms]
         kept = kept[np.argsort(bag.keys[terms[kept]])]
-        return cls(bag.keys[terms[kept]], np.ascontiguousarray(weights[:, kept]), np.array(offsets))
+        return cls(bag.keys[terms[kept]], np.ascontiguousarray(weights[:, kept]), offsets)
 
     def spread_over(self, bag: Bag) -> np.ndarray:
         """[N_SCORES, the bag's terms]."""
@@ -64,31 +54,15 @@ class TermWeights:
         return weights
 
 
-@dataclass(frozen=True, eq=False)
-class _ScaledBag:
-    """Some of a bag's terms, each multiplied by its scale."""
+def _products(bag: Bag, rows: np.ndarray, terms: np.ndarray, scales: np.ndarray) -> tuple[Product, Product]:
+    """With some of the bag's rows and terms, each term multiplied by its scale."""
+    spread = np.zeros(len(bag.keys), np.float32)
 
-    bag: Bag
-    terms: np.ndarray
-    scales: np.ndarray
+    def forward(weights: np.ndarray) -> np.ndarray:
+        spread[terms] = weights.astype(np.float32) * scales
+        return bag.scores(spread, rows).sum(axis=0, dtype=np.float64)
 
-    def scores(self, weights: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        spread = np.zeros(len(self.bag.keys), np.float32)
-        spread[self.terms] = weights.astype(np.float32) * self.scales
-        return self.bag.scores(spread, rows).sum(axis=0, dtype=np.float64)
-
-    def solve(
-        self, rows: np.ndarray, pairs: LevelPairs, penalty: float, start: np.ndarray | None, steps: int
-    ) -> np.ndarray:
-        return fit_linear(
-            lambda weights: self.scores(weights, rows),
-            lambda gradient: self.bag.sums(gradient, rows).take(self.terms) * self.scales,
-            pairs,
-            penalty,
-            start,
-            steps,
-            log_loss_share=SETTINGS.log_loss_share,
-        )
+    return forward, lambda gradient: bag.sums(gradient, rows).take(terms) * scales
 
 
 def _scales(bag: Bag, rows: np.ndarray, pairs: LevelPairs, terms: np.ndarray, n_rows: np.ndarray) -> np.ndarray:
@@ -103,18 +77,3 @@ def _scales(bag: Bag, rows: np.ndarray, pairs: LevelPairs, terms: np.ndarray, n_
     scales = (odds_ratios + SETTINGS.least_scale) * np.sqrt(rarities) * np.take(SETTINGS.kind_scales, kinds)
     appearances = totals * np.where(kinds == GRAM, 0.1, 1)  # A word has about ten n-grams.
     return (scales / np.sqrt(np.average(scales**2, weights=appearances))).astype(np.float32)
-
-
-def _hard_rows(pairs: LevelPairs, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A sample that favours the lowest level's high scores, and how many rows each of its rows stands for."""
-    lowest, chances = pairs.levels == 0, np.ones(pairs.n_rows)
-    if lowest.sum() > (size := SETTINGS.hard_rows_for_each_rare_row * max(np.count_nonzero(~lowest), 100)):
-        pulls = pairs.weights[lowest] * np.exp(np.clip(scores[lowest] - np.median(scores[lowest]), -2, 20))
-        chances[lowest] = np.minimum(pulls * chance_scale(pulls, size), 1)
-    kept = np.flatnonzero(np.random.default_rng(SETTINGS.seed).random(pairs.n_rows) < chances)
-    return kept, 1 / chances[kept]
-
-
-def _offset(pairs: LevelPairs, scores: np.ndarray) -> float:
-    """What makes the scores log-odds, less the log-odds of the base rate, so that different fits share a scale."""
-    return fit_log_odds(pairs, scores, free_slope=False)[2] - fit_log_odds(pairs, 0 * scores, free_slope=False)[2]

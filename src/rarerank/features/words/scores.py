@@ -10,7 +10,8 @@ import polars as pl
 from rarerank.data.schema import Schema
 from rarerank.features.base import Block, FeatureSet, Sources
 from rarerank.features.words.bag import WORD, Bag
-from rarerank.features.words.ranker import N_SCORES, TermWeights
+from rarerank.features.words.linear import N_SCORES
+from rarerank.features.words.ranker import TermWeights
 from rarerank.features.words.settings import SETTINGS
 from rarerank.runtime.jit import kernel
 from rarerank.runtime.records import require, require_array

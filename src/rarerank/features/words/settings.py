@@ -18,9 +18,11 @@ class WordSettings:
     kind_scales: tuple[float, ...] = (1.0, 1.0, 0.6, 2.5)
     # A term is scaled by the size of its log odds ratio plus this, so that one that is neutral alone can still count.
     least_scale: float = 0.3
-    # Noisy labels are ranked best under the strong penalty, and clean ones under the weak. Both scores are features.
-    strong_penalty: float = 0.5
-    weak_penalty: float = 0.08
+    # Noisy labels are ranked best under a strong penalty, and clean ones under a weak one. Both scores are features.
+    penalties: tuple[float, float] = (0.08, 0.5)
+    embedding_penalties: tuple[float, float] = (0.25, 2.0)  # for rows of unit length about their mean
+    fewest_dimensions: int = 32  # Trees and networks cope with a shorter embedding by themselves.
+    length_tolerance: float = 0.01  # Rows whose lengths differ by less than this share were normalised.
     # More steps than these change the weights, but no longer the ranking.
     strong_steps: int = 5
     weak_steps: int = 8
