@@ -226,3 +226,22 @@ def test_the_command_line_gives_the_same_answers(fitted, old, tmp_path, capsys):
     assert run(["evaluate", str(tmp_path / "new"), str(tmp_path / "new.csv"), *options.split()]) == 0
     found = fitted.assess(X, y, by=["ward", "week"], against=old, top=2, per="day", rows=2, time="seen")
     assert json.loads(capsys.readouterr().out) == json.loads(json.dumps(found.to_dict()))
+
+
+@pytest.mark.parametrize("has_id", [True, False])
+def test_new_rows_are_assessed_with_the_dependence_that_fit_found(has_id):
+    def patients(seed):
+        rng, patient = np.random.default_rng(seed), np.repeat(np.arange(300), 6)
+        age, height = rng.normal(size=(2, 300)).round(3)[:, patient]
+        X = pl.DataFrame({"age": age, "height": height, "pulse": rng.normal(size=1800)})
+        ids = np.char.add(f"P{seed}-", patient.astype(str))
+        return X.with_columns(patient=ids) if has_id else X, age + rng.normal(size=300)[patient] > 1.2, ids
+
+    model, (X, y, ids) = fit(*patients(0)[:2]), patients(1)
+    found, told, blind = (
+        model.assess(X, y),
+        model.assess(X, y, groups=ids),
+        assess_scores(model.model_, model.model_.scores(X), y),
+    )
+    widths = [one.figures["base_rate"].high - one.figures["base_rate"].low for one in (found, told, blind)]
+    assert widths[0] > 2 * widths[2] and widths[0] == pytest.approx(widths[1], rel=0.05)

@@ -10,6 +10,8 @@ from rarerank.metrics.settings import SETTINGS
 from rarerank.model.profile import Bands
 
 MISSING, OTHERS = "(missing)", "(others)"
+_DIGITS = np.array([1, 2, 3, 4, 6, 9])
+_ROUNDING_SLACK = 0.0125  # the share of rows that may change band for the sake of a round edge
 _MINUTES_A_DAY = 1440
 _PERIOD_UNITS = {"hour": "h", "day": "D", "week": "D", "month": "M", "quarter": "M", "year": "Y"}
 
@@ -38,16 +40,15 @@ def round_edges(ascending: np.ndarray, shares: np.ndarray) -> np.ndarray:
 
     Where one value fills a quantile, as zero often does, the edge goes just above it.
     """
-    n_values, edges = len(ascending), []
-    for at in (shares * n_values).astype(int):
-        if ascending[at] == ascending[0]:
-            at = np.searchsorted(ascending, ascending[0], "right")
-        if at < n_values:
-            below = np.searchsorted(ascending, ascending[at])
-            tries = np.array([float(f"{ascending[at]:.{digits}g}") for digits in (1, 2, 3, 4, 6, 9, 17)])
-            reached = np.searchsorted(ascending, tries)
-            edges.append(tries[((np.abs(reached - below) <= n_values / 80) & (reached > 0)).argmax()])
-    return np.unique(edges)
+    above_least = np.searchsorted(ascending, ascending[0], "right")
+    places = np.maximum((shares * len(ascending)).astype(int), above_least)
+    exact = ascending[places[places < len(ascending)], None]
+    sizes = np.floor(np.log10(np.abs(exact).clip(1e-200))) + 1
+    up, down = 10.0 ** (_DIGITS - sizes).clip(0), 10.0 ** (sizes - _DIGITS).clip(0)  # each exact, unlike 0.1
+    tries = np.hstack([np.round(exact * up / down) * down / up, exact])
+    reached = np.searchsorted(ascending, tries)
+    is_near = (np.abs(reached - reached[:, -1:]) <= len(ascending) * _ROUNDING_SLACK) & (reached > 0)
+    return np.unique(tries[np.arange(len(tries)), is_near.argmax(axis=1)])
 
 
 def number_in_words(value: float) -> str:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import reduce
 from operator import add
 from typing import Any, Self
@@ -39,7 +39,7 @@ class Tally:
         return cls(np.zeros(model.labels.n_levels, np.int64), 0, 0, cells[0], cells[1], below, cells[2:])
 
     def __add__(self, other: Self) -> Self:
-        return type(self)(*(getattr(self, one.name) + getattr(other, one.name) for one in fields(self)))
+        return type(self)(*map(add, vars(self).values(), vars(other).values()))
 
     @property
     def n_rows(self) -> int:
@@ -50,7 +50,7 @@ def score_and_tally(
     model: Model, table: Any, n_jobs: int | None = -1, first_row: int = 0, watch: Callable[[Any], None] | None = None
 ) -> tuple[np.ndarray, Tally]:
     """`watch` also sees each part of the table, as the schema read it."""
-    parts = [Tally.empty(model)]
+    parts: list[Tally] = []
 
     def tally_part(X: Any) -> None:
         if X.shape[0] >= SETTINGS.least_drift_rows and not is_sparse(X):
@@ -60,7 +60,7 @@ def score_and_tally(
 
     scores, decision = model.scores(table, n_jobs, first_row, tally_part), model.decision
     levels = decision.levels(scores) if decision.decides else np.zeros(len(scores), np.intp)
-    tally = reduce(add, parts)
+    tally = reduce(add, parts) if parts else Tally.empty(model)
     tally.decisions[:] = np.bincount(levels, minlength=len(tally.decisions))
     if tally.covered and (words := model.heads[0].words) is not None:
         texts = model.schema.texts(take_rows(as_table(table), _sample(len(scores))))
@@ -87,7 +87,7 @@ def _tally_cells(model: Model, X: np.ndarray) -> Tally:
     empty, n_rows = Tally.empty(model), len(X)
     X = X if n_rows <= SETTINGS.drift_rows else X[_sample(n_rows)]
     scale, quantiles, below = n_rows / len(X), model.profile.quantiles, empty.below
-    missing, unseen = np.count_nonzero(np.isnan(X), axis=0), np.zeros(X.shape[1])
+    missing, unseen = np.isnan(X).sum(axis=0), np.zeros(X.shape[1])
     if (is_text := model.schema.is_text).any():
         unseen[is_text] = np.count_nonzero(X[:, is_text] == UNSEEN, axis=0)
     if quantiles is not None:
@@ -156,10 +156,11 @@ class _Checks:
         present = tally.covered - tally.missing[quantiles.columns]
         shares = (tally.below / np.maximum(present, 1e-9)[:, None]).clip(0, 1)
         shifts = np.abs(shares - quantiles.shares)
-        for own, edge in sorted(np.argwhere(shifts >= SETTINGS.least_tail_shift).tolist(), key=lambda at: -shifts[*at]):
+        is_tail = _is_far(quantiles.shares, shares, SETTINGS.least_tail_odds_ratio)
+        is_large = shifts >= np.where(is_tail, SETTINGS.least_tail_shift, SETTINGS.least_shift)
+        for own, edge in sorted(np.argwhere(is_large).tolist(), key=lambda at: -shifts[at[0], at[1]]):
             column, before, now = int(quantiles.columns[own]), quantiles.shares[own, edge], shares[own, edge]
-            is_large = shifts[own, edge] >= SETTINGS.least_shift or _is_far(before, now, SETTINGS.least_tail_odds_ratio)
-            if column in found or not is_large or present[own] < 1:
+            if column in found or present[own] < 1:
                 continue
             if self._differs(
                 before, now, present[own] * tally.sampled / tally.covered, 1 - self._profile.gap_rates[column]
@@ -208,9 +209,10 @@ def _decision_rates(model: Model) -> np.ndarray:
     return counts / counts.sum(axis=1, keepdims=True)
 
 
-def _is_far(first: float, second: float, odds_ratio: float) -> bool:
-    low, high = sorted((first, second))
-    return high * (1 - low) > odds_ratio * low * (1 - high)
+def _is_far(first: Any, second: Any, odds_ratio: float) -> Any:
+    """For two shares, or two arrays of them."""
+    forth, back = first * (1 - second), second * (1 - first)
+    return (forth > odds_ratio * back) | (back > odds_ratio * forth)
 
 
 def _evidence(first: float, n_first: float, second: float, n_second: float) -> float:

@@ -71,7 +71,8 @@ class Evidence:
         found = []
         for unit in () if self.units is None else self.units.T:
             distinct, clusters = np.unique(unit, return_inverse=True)
-            if (2 if self.times is None else SETTINGS.least_entities) <= len(distinct) < len(self):
+            is_new = not any(_are_alike(clusters, other) for other in found)
+            if is_new and (2 if self.times is None else SETTINGS.least_entities) <= len(distinct) < len(self):
                 found.append(clusters)
         if self.times is not None:
             sample = self.times[:: len(self) // 50_000 + 1]
@@ -122,3 +123,10 @@ class Evidence:
         scale = self.norms.max()  # so that no square overflows
         norms = scale * np.sqrt(np.add.reduceat((self.norms[order] / scale) ** 2, starts))
         return replace(self.take(order[middles]), norms=norms, **sums)
+
+
+def _are_alike(clusters: np.ndarray, others: np.ndarray) -> bool:
+    """Whether two numberings make the same clusters."""
+    renumbered = np.zeros(clusters.max() + 1, others.dtype)
+    renumbered[clusters] = others
+    return bool(clusters.max() == others.max() and (renumbered[clusters] == others).all())

@@ -39,7 +39,7 @@ class Settings:
     least_tail_shift: float = 0.04  # will do where a tail all but vanishes or multiplies
     least_tail_odds_ratio: float = 8.0
     least_drift_rows: int = 10  # fewer can hardly show drift, so single predictions skip the tally
-    drift_rows: int = 1024  # sampled from each part: enough for any change that matters, and cheap beside scoring
+    drift_rows: int = 640  # sampled from each part: enough for any change that matters, and cheap beside scoring
 
 
 SETTINGS = Settings()

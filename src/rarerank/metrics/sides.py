@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Self
 
 import numpy as np
@@ -48,7 +49,7 @@ class Questions:
 @dataclass(frozen=True)
 class Sides:
     clock: str | None
-    entities: tuple[str, ...]  # a given group counts as one
+    units: tuple[tuple[str, ...], ...]  # for each group, entity or kind of repeat, the columns that tell it
     by: tuple[Per, ...]
     per: Per | None
     caveat: str  # where `fit` knew of dependence that these rows do not show
@@ -66,16 +67,18 @@ class Sides:
             if name is not None and name not in columns:
                 raise RareRankError(f"There is no column {name!r}. The columns are {listing(columns, 30)}.")
         clock = questions.time or (dependence.clock if dependence.clock in columns else None)
-        wanted = dict.fromkeys([questions.group or dependence.group, *dependence.entities])
-        entities = tuple(name for name in wanted if name is not None and name in columns)
+        wanted = [(name,) for name in (questions.group or dependence.group, *dependence.entities) if name is not None]
+        units = tuple(
+            key for key in dict.fromkeys([*wanted, dependence.repeat_key]) if key and set(key) <= set(columns)
+        )
         clocks = [clock] if clock else [column.name for column in model.schema.columns if column.kind == "date"]
         if not clocks and any(name in PERIODS for name in {*questions.by, questions.per}.difference(columns)):
             clocks = find_dates()
         by = tuple(Per.named(name, columns, clocks) for name in questions.by)
         per = None if questions.per is None else Per.named(questions.per, columns, clocks)
-        lacking = {"time": clock is None, "groups": not entities}.get(splits := model.profile.splits)
+        lacking = {"time": clock is None, "groups": not units}.get(splits := model.profile.splits)
         caveat = f"The model was validated by {splits}, which these rows lack, so the intervals may be too narrow."
-        return cls(clock, entities, by, per, caveat if lacking else "")
+        return cls(clock, units, by, per, caveat if lacking else "")
 
     @property
     def asked(self) -> list[str]:
@@ -84,11 +87,11 @@ class Sides:
 
     @property
     def columns(self) -> list[str]:
-        return list(dict.fromkeys([*filter(None, [self.clock]), *self.entities, *self.asked]))
+        return list(dict.fromkeys([*filter(None, [self.clock]), *chain(*self.units), *self.asked]))
 
     def placed(self, evidence: Evidence, values: Mapping[str, pl.Series], positions: np.ndarray) -> Evidence:
         """With each row's time and entities."""
-        units = [_units(values[name], positions) for name in self.entities]
+        units = [_units([values[name] for name in key], positions) for key in self.units]
         times = None if self.clock is None else _times(self.clock, values[self.clock], positions)
         return replace(evidence, units=np.column_stack(units) if units else None, times=times)
 
@@ -126,7 +129,9 @@ def _times(name: str, values: pl.Series, positions: np.ndarray) -> np.ndarray:
     return _numbers(values.forward_fill().backward_fill())
 
 
-def _units(values: pl.Series, positions: np.ndarray) -> np.ndarray:
-    """A row without an entity is one of its own."""
-    values = values.cast(pl.Float64).fill_nan(None) if values.dtype.is_float() else values.cast(pl.String)
-    return np.where(values.is_null().to_numpy(), positions.astype(np.uint64), values.hash().to_numpy())
+def _units(key: list[pl.Series], positions: np.ndarray) -> np.ndarray:
+    """Equal where the key is equal, in any part of the table. A row with a blank key is a unit of its own."""
+    typed = (one.cast(pl.Float64).fill_nan(None) if one.dtype.is_float() else one.cast(pl.String) for one in key)
+    frame = pl.DataFrame({str(at): column for at, column in enumerate(typed)})
+    is_blank = frame.select(pl.all_horizontal(pl.all().is_null())).to_series().to_numpy()
+    return np.where(is_blank, positions.astype(np.uint64), frame.hash_rows().to_numpy())
