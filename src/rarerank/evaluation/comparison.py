@@ -14,7 +14,7 @@ from rarerank.data.pool import Pool
 from rarerank.data.rows import PreparedRows, RowOptions
 from rarerank.data.sources.given import labelled
 from rarerank.data.sources.parts import Labelled
-from rarerank.data.unlabelled import rule_of
+from rarerank.data.unlabelled import named_rule
 from rarerank.decision.goals import Goal, parse_goal
 from rarerank.errors import RareRankError, listing
 from rarerank.evaluation.catalogue import Method, is_rare_classifier, read_methods
@@ -106,9 +106,7 @@ def compare(
         checkpoint=checkpoint,
         random_state=random_state,
     )
-    if unlabelled not in (None, "drop", "negative"):
-        raise RareRankError(f"unlabelled must be 'drop', 'negative' or None, not {unlabelled!r}.")
-    rule = rule_of(unlabelled == "drop", unlabelled == "negative", history is not None)
+    rule = named_rule(unlabelled, history is not None)
     table = labelled(X, y, None, groups, time, unlabelled=rule, positive=pos_label, words=words)
     return compare_labelled(table, options, progress)
 

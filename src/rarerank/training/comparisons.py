@@ -40,7 +40,6 @@ def fit_comparisons(part: Part, pairs: ListedPairs, options: Options, progress: 
     _refuse_options_for_labels(options)
     ranker, n_jobs, rng = options.ranker, options.n_jobs, generator(options.random_state)
     rows, pairs = _among_own_rows(pairs, pairs.weights > 0)
-    part = part if isinstance(part, Part) else Part(part, None)
     unlabelled = Pool(part.take(rows), np.zeros(len(rows), np.int32), np.ones(len(rows)), rows)
     schema, X, used = read_pool(unlabelled, options.words)
     texts = schema.texts(unlabelled.part.table)
