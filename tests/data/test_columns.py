@@ -214,6 +214,8 @@ def test_digits_stored_as_text_are_codes_unless_nothing_has_typed_the_table():
     assert kinds(shop=["12", "7"], amount=[1.5, 2.5]) == ["text", "number"]
     assert kinds(age=["12", "7"], amount=["1.5", "2.5"]) == ["number", "number"]
     assert kinds(age=["12"] * (SETTINGS.sample_rows + 10) + ["?"]) == ["number"]
+    with pytest.warns(RareRankWarning, match="'zip' is read as text.*'K1A'"):
+        assert kinds(zip=[*map(str, range(99)), "K1A"]) == ["text"]
     assert kinds(price=pd.Categorical(["1.5", "2.5"])) == ["text"]
 
 

@@ -18,7 +18,7 @@ from rarerank.data.places import FramePlace
 from rarerank.data.sample import Contest, common_length, counted, plain_samples
 from rarerank.data.series import as_series, is_categorical
 from rarerank.data.settings import SETTINGS
-from rarerank.errors import RareRankError
+from rarerank.errors import RareRankError, listing, warn
 
 LONG_NUMBER = 10**15  # From here on, a float may round a whole number.
 
@@ -106,6 +106,11 @@ class _Inference:
         if sample.list_length:
             return replace(column, length=sample.list_length)
         if is_typed and self.head.is_stored_digits(name):
+            return replace(column, kind="text")
+        if is_typed and name in self.table.stored_text and sample.is_number and (strays := sample.strays_among_digits):
+            warn(
+                f"Column {name!r} is read as text, though it holds only whole numbers apart from {listing(strays, 3)}."
+            )
             return replace(column, kind="text")
         if sample.is_number:
             is_long = not sample.plain and sample.is_digits

@@ -102,6 +102,13 @@ class Sample:
             self._could_be_numbers and self._is_mostly(self.decimals.unread) and not self._holds_codes
         )
 
+    @property
+    def strays_among_digits(self) -> list[str]:
+        """The values that are no numbers, if all the others are plain digits."""
+        unread = self.decimals.unread
+        is_so = unread.any() and self.values.filter(~unread).str.contains(r"^-?[0-9]+$").all()
+        return self.values.filter(unread).to_list() if is_so else []
+
     @cached_property
     def is_date(self) -> bool:
         return self._could_be_dates and self._is_mostly(self.orders.unread)

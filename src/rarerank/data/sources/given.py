@@ -53,7 +53,7 @@ def labelled(
     names = {role: name for role, name in names.items() if isinstance(name, str) and name}
     if not is_lazy(table):
         whole, positive, left_out = with_blanks_settled(in_memory(table, given), unlabelled, positive)
-        whole = whole._replace(columns=frame_columns(whole.table, text=words))
+        whole = whole._replace(columns=frame_columns(whole.table, text=[*words, *keys]))
         typed_labels = column_of(as_table(table), y) if isinstance(y, str) else y
         return Labelled(InMemory(whole, n_jobs), names, positive, lambda: left_out, typed_labels=typed_labels)
     if unlabelled in ("drop", "negative"):
