@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 from texts import FILLER, filler
 
-from rarerank.data.free_text import text_hashes, text_reading
+from rarerank.data.free_text import text_hash, text_hashes, text_reading
 
 rng = np.random.default_rng(0)
 ROWS = 2000
@@ -55,4 +55,5 @@ def test_hashes_tell_texts_apart_wherever_they_lie():
     hashes = text_hashes(texts)
     assert np.isnan(hashes[2:4]).all() and hashes[0] == hashes[4] and len(set(hashes[[0, 1, 5]])) == 3
     np.testing.assert_array_equal(text_hashes(texts[3:]), hashes[3:])
+    assert text_hash("é") == hashes[5]
     assert not len(text_hashes(texts[:0]))

@@ -82,6 +82,13 @@ def text_hashes(texts: pl.Series) -> np.ndarray:
     return hashes
 
 
+def text_hash(text: str) -> float:
+    """As `text_hashes`, for one text and without the cost of a Series."""
+    data, hashes = np.frombuffer(text.encode(), np.uint8), np.empty(1)
+    _hash_rows(data, np.array([0, len(data)], np.int64), hashes)
+    return float(hashes[0])
+
+
 @kernel
 def _hash_rows(data: np.ndarray, starts: np.ndarray, hashes: np.ndarray) -> None:
     for row in range(len(hashes)):
