@@ -13,7 +13,9 @@ from scipy.optimize import nnls
 from sklearn.svm import LinearSVC
 
 from rarerank import RankSVM, RareRankError, RareRankWarning
+from rarerank.pairs.structure import LevelPairs
 from rarerank.rankers import directions, newton
+from rarerank.rankers.separation import separating_weights
 
 LOSSES = ["squared_hinge", "hinge"]
 
@@ -135,6 +137,18 @@ def test_columns_are_matched_by_name(frame):
     np.testing.assert_array_equal(model.score_samples(swapped), model.score_samples(frame(columns)))
     with pytest.raises(RareRankError, match=r"lacks columns.*'b'"):
         model.predict(frame(dict(zip("aBc", X.T, strict=True))))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(("n_columns", "is_separable"), [(1500, True), (300, False)])
+def test_a_large_sparse_table_comes_close_to_the_exact_optimum(n_columns, is_separable, monkeypatch):
+    rng = np.random.default_rng(0)
+    X, y = sparse.random(3000, n_columns, 0.02, "csr", rng=rng), rng.random(3000) < 0.1
+    weights = rng.choice([0.0, 1.0, 3.0], 3000)
+    exact = RankSVM().fit(X, y, weights).coef_
+    monkeypatch.setattr(newton, "MOST_FACTORED_CELLS", 0)
+    assert (separating_weights(X, LevelPairs.of(y, weights), 1.0) is not None) == is_separable
+    assert distance(RankSVM().fit(X, y, weights).coef_, exact) < 0.02
 
 
 def test_stopping_short_is_not_silent(monkeypatch):

@@ -55,8 +55,8 @@ def test_bins_are_fine_where_the_rare_rows_lie():
     assert np.count_nonzero(edges > 9900) >= 25
 
 
-@given(seeds, st.integers(1, 5), st.integers(1, 70), st.booleans(), st.booleans())
-def test_each_level_asks_the_best_question_on_offer(seed, depth, n_rows, by_weight, random_cuts):
+@given(seeds, st.integers(1, 5), st.integers(1, 70), st.booleans(), st.booleans(), st.sampled_from([0.0, 6.0]))
+def test_each_level_asks_the_best_question_on_offer(seed, depth, n_rows, by_weight, random_cuts, smoothing):
     rng = np.random.default_rng(seed)
     binned = rng.integers([[1], [2], [7]], size=(3, n_rows)).astype(np.uint8)
     gradient, curvature = rng.normal(size=n_rows), rng.random(n_rows) + 0.5
@@ -64,18 +64,19 @@ def test_each_level_asks_the_best_question_on_offer(seed, depth, n_rows, by_weig
     grower, scores = Grower(np.array([2, 2, 7]), depth, 3), np.zeros(n_rows)
     grower.use_rows(binned, np.arange(n_rows), np.ones(n_rows))
     chosen, spots = np.arange(3, dtype=np.uint32), rng.random((depth, 3)) if random_cuts else None
-    grower.grow(gradient, curvature, chosen, np.ones(3), 1.0, 0.5, tree, scores, by_weight, spots)
+    grower.grow(gradient, curvature, chosen, np.ones(3), 1.0, 0.5, tree, scores, by_weight, spots, smoothing)
 
     judged = np.full(n_rows, curvature.mean()) if by_weight else curvature
-    leaf = np.zeros(n_rows, dtype=int)
+    leaf, steps = np.zeros(n_rows, dtype=int), np.zeros(1)
     for level, (column, cut) in enumerate(zip(*tree[:2], strict=True)):
         best, gain = naive.best_oblivious_gain(binned, leaf, gradient, judged, 1.0)
         if random_cuts:
             best = max(0, gain(0, 0), gain(1, 0), gain(2, int(6 * spots[level, 2])))
         assert gain(column, cut) == pytest.approx(best, abs=1e-4)
         leaf = 2 * leaf + (binned[column] > cut)
-    steps = -0.5 * np.bincount(leaf, gradient, 2**depth) / (np.bincount(leaf, curvature, 2**depth) + 1)
-    np.testing.assert_allclose(tree[2], steps, atol=1e-5)
+        pulls, bends = (np.bincount(leaf, some, 2 << level) for some in (-gradient, curvature))
+        steps = (pulls + smoothing * np.repeat(steps, 2)) / (bends + (smoothing + 0.25 if smoothing else 1))
+    np.testing.assert_allclose(tree[2], 0.5 * steps, atol=1e-5)
     np.testing.assert_array_equal(tree[3], np.bincount(leaf, minlength=2**depth))
     np.testing.assert_array_equal(scores, tree[2][leaf])
 

@@ -4,7 +4,7 @@ import pytest
 from scipy import sparse
 from sklearn.metrics import average_precision_score, roc_auc_score
 
-from rarerank import RankTrees, RareClassifier
+from rarerank import RankTrees, RareClassifier, RareRankError
 from rarerank.model.head import Member
 from rarerank.pairs.structure import LevelPairs
 from rarerank.rankers.net_training import NetSettings, sampled_scaling, train_networks
@@ -71,6 +71,25 @@ def test_more_effort_finds_small_pockets_among_stray_positives():
     y = inside | (rng.random(24_000) < 0.015)
     model = RareClassifier("trees", effort=2, n_jobs=1, random_state=0).fit(X[:12_000], y[:12_000])
     assert average_precision_score(inside[12_000:], model.decision_function(X[12_000:])) > 0.9
+
+
+def test_many_classes_get_small_heads_that_follow_each_classs_shape(tmp_path):
+    rng = np.random.default_rng(0)
+    y, shapes = np.arange(1800) % 24, rng.normal(size=(24, 5, 5))
+    X = 2 * rng.normal(size=(24, 5))[y] + np.einsum("ri,rij->rj", rng.normal(size=(1800, 5)), shapes[y]) / 2
+    table = pd.DataFrame(X).add_prefix("x").assign(kind=rng.integers(7, size=1800).astype(str))
+    table.loc[::50, "x0"] = np.nan
+    model = RareClassifier(cv=3, n_jobs=1, random_state=0).fit(table[:1200], y[:1200])
+    assert np.mean(model.predict(table[1200:]) == y[1200:]) > 0.9
+    model.save(tmp_path / "model")
+    assert (tmp_path / "model").stat().st_size < 24 * 80_000
+
+
+@pytest.mark.parametrize(("ranker", "effort"), [("auto", 0), ("auto", 1.5), ("auto", 101), ("svm", 2)])
+def test_an_effort_that_cannot_be_spent_is_refused(ranker, effort):
+    X = np.random.default_rng(0).normal(size=(100, 2))
+    with pytest.raises(RareRankError, match="effort"):
+        RareClassifier(ranker, effort=effort).fit(X, X.sum(axis=1) > 1)
 
 
 def test_given_trees_keep_their_number_of_bins():

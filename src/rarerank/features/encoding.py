@@ -7,18 +7,19 @@ import numpy as np
 from rarerank.data.frames import is_sparse
 from rarerank.features.builder import Builder
 from rarerank.features.encoder import Encoder
-from rarerank.features.kinds import KINDS, SPARSE_KINDS
+from rarerank.features.kinds import KINDS, SEARCHES, SPARSE_KINDS
 
 
 class FoldEncoder:
     """`encoder` has learnt from all the rows, for new ones. `features` gives what one fold may see."""
 
-    def __init__(self, *arguments: Any, **options: Any) -> None:
-        """The arguments are those of `Builder`."""
+    def __init__(self, *arguments: Any, searches: bool = True, **options: Any) -> None:
+        """The arguments are those of `Builder`. Without `searches`, the slower kinds are left out."""
         builder = Builder(*arguments, **options)
         X = builder.X
         for learn in SPARSE_KINDS if is_sparse(X) else KINDS:
-            learn(builder)
+            if searches or learn not in SEARCHES:
+                learn(builder)
         self.encoder = Encoder(X.shape[1], tuple(builder.sets))
         self.leaves_columns_out = is_sparse(X) and len(self.encoder.numbers) < len(builder.used)
         self.free_text = list(builder.texts)  # the columns that hold only a hash of their text

@@ -15,4 +15,5 @@ KINDS = (
     group_medians.learn,
     words.learn,
 )
+SEARCHES = (ratios.learn, hot_spots.learn, amounts.learn)  # these test many candidates on the labels
 SPARSE_KINDS = (numbers.learn,)

@@ -37,8 +37,11 @@ def learn(builder: Builder) -> None:
 
 
 def _fullest(builder: Builder) -> np.ndarray:
-    """The columns of a sparse matrix with most entries, as many as fit in a dense one."""
+    """The columns of a sparse matrix with most entries, for trees and networks. A linear score reads them all."""
     X, used = builder.X, builder.used
     filled = np.bincount(X.indices, minlength=X.shape[1])[used]
-    most = min(SETTINGS.sparse_columns, SETTINGS.sparse_cells // X.shape[0])
+    most = len(used)
+    if most > SETTINGS.narrow_sparse_columns:
+        most = max(int(np.count_nonzero(filled > SETTINGS.sparse_fill * X.shape[0])), SETTINGS.least_sparse_columns)
+    most = min(most, SETTINGS.sparse_columns, SETTINGS.sparse_cells // X.shape[0])
     return np.sort(used[np.argsort(-filled, kind="stable")[:most]])

@@ -47,6 +47,10 @@ class FeatureSettings:
     # The dense copy of a sparse matrix is kept to this many cells and columns.
     sparse_cells: int = 30_000_000
     sparse_columns: int = 2000
+    # In a wider sparse matrix only the fuller columns go to trees: in the others they find what a linear score finds.
+    narrow_sparse_columns: int = 300
+    sparse_fill: float = 0.1
+    least_sparse_columns: int = 32
     # Tests that choose features gain little power from more rows than these.
     tested_rare_rows: int = 12_000
     tested_common_rows: int = 25_000

@@ -1,8 +1,13 @@
 """Small random problems whose losses estimate the loss over all pairs without bias."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from rarerank.pairs.structure import LevelPairs, ListedPairs, Pairs
+from rarerank.runtime.threads import row_chunks
+
+_AT_ONCE = 100
 
 
 class Batches:
@@ -34,20 +39,30 @@ class Batches:
 
     def draw(self, rng: np.random.Generator) -> tuple[np.ndarray, Pairs]:
         """Some rows, and the pairs among them with the same total weight as the whole."""
-        drawn = [self._draw_from(*group, rng) for group in self._groups]
-        members, weights = (np.concatenate(part) for part in zip(*drawn, strict=True))
-        if isinstance(self.pairs, LevelPairs):
-            return members, LevelPairs(self.pairs.levels[members], weights, self.pairs.n_levels)
-        rows, places = np.unique([self.pairs.winners[members], self.pairs.losers[members]], return_inverse=True)
-        winners, losers = places.reshape(2, -1)
-        return rows, ListedPairs(winners, losers, weights, len(rows))
+        return next(self.draws(1, rng))
+
+    def draws(self, count: int, rng: np.random.Generator) -> Iterator[tuple[np.ndarray, Pairs]]:
+        """As many as `count`, which are far quicker to make together."""
+        for some in row_chunks(count, _AT_ONCE):
+            drawn = [self._draw_from(*group, some.stop - some.start, rng) for group in self._groups]
+            batches, weights = (np.hstack(part) for part in zip(*drawn, strict=True))
+            if isinstance(self.pairs, LevelPairs):
+                pairs = LevelPairs(self.pairs.levels[batches[0]], weights, self.pairs.n_levels)
+                yield from ((members, pairs) for members in batches)
+                continue
+            for members in batches:
+                ends = [self.pairs.winners[members], self.pairs.losers[members]]
+                rows, places = np.unique(ends, return_inverse=True)
+                winners, losers = places.reshape(2, -1)
+                yield rows, ListedPairs(winners, losers, weights, len(rows))
 
     def _draw_from(
-        self, members: np.ndarray, running: np.ndarray, rng: np.random.Generator
+        self, members: np.ndarray, running: np.ndarray, count: int, rng: np.random.Generator
     ) -> tuple[np.ndarray, np.ndarray]:
+        """[count, drawn members], and the weights that each such draw has."""
         if len(members) <= self.size:
-            return members, self.pairs.weights[members]
-        marks = (np.arange(self.size) + rng.random(self.size)) / self.size  # one in each of `size` equal strata
+            return np.tile(members, (count, 1)), self.pairs.weights[members]
+        marks = (np.arange(self.size) + rng.random((count, self.size))) / self.size  # one in each of equal strata
         if self._is_even:
             places = np.minimum((marks * len(members)).astype(np.intp), len(members) - 1)
         else:

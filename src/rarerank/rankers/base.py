@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from rarerank.data.frames import require_aligned
 from rarerank.data.labels import read_labels, read_weights
 from rarerank.decision.goals import Goal, parse_goal
 from rarerank.decision.sweep import Sweep
@@ -36,6 +37,7 @@ class Ranker(ClassifierMixin, BaseEstimator, ABC):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         goal = self._parsed_goal()
+        require_aligned(X=X, y=y, sample_weight=sample_weight)
         X = self._validated(X, reset=True)
         weights = read_weights(sample_weight, X.shape[0])
         labels, levels = read_labels(checked_target(y, X.shape[0]), self.pos_label, self.ordinal, weights)

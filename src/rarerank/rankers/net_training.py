@@ -52,8 +52,7 @@ def train_networks(
     centres, scales = scaling or sampled_scaling(X, pairs, rng)
     squashed = squash(X, centres, scales).astype(dtype) if X.size <= _SQUASH_ONCE_CELLS else None
     with single_threaded_blas():
-        for step in range(settings.n_steps):
-            rows, batch = batches.draw(rng)
+        for step, (rows, batch) in enumerate(batches.draws(settings.n_steps, rng)):
             inputs = squash(X[rows], centres, scales) if squashed is None else squashed.take(rows, 0)
             for network in networks:
                 scores = network.forward(inputs)

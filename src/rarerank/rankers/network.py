@@ -13,9 +13,11 @@ L1_SHARE = 1.0  # of the penalty, on the first layer: it lets a unit ignore the 
 class Network:
     """Rectified hidden layers and a linear output. The layers' arrays are views of the one vector `parameters`."""
 
-    def __init__(self, widths: Sequence[int], rng: np.random.Generator, dtype: type = np.float64) -> None:
-        """`widths` counts the inputs and then each hidden layer's units."""
-        self._shapes = [*pairwise(widths), (widths[-1],), *((width,) for width in widths[1:])]
+    def __init__(
+        self, widths: Sequence[int], rng: np.random.Generator, dtype: type = np.float64, outputs: tuple[int, ...] = ()
+    ) -> None:
+        """`widths` counts the inputs and then each hidden layer's units. `outputs` is the shape of a row's score."""
+        self._shapes = [*pairwise(widths), (widths[-1], *outputs), *((width,) for width in widths[1:])]
         size = sum(int(np.prod(shape)) for shape in self._shapes)
         state: np.ndarray = np.zeros((4, size), dtype)
         self.parameters, self.gradient, self._mean, self._square = state
@@ -45,8 +47,8 @@ class Network:
         """Fill `gradient` for the last forward pass, adding `penalty` times that of the weights' size."""
         of_weights, of_output, of_biases = self._gradients
         score_gradient = score_gradient.astype(self.parameters.dtype)
-        of_output[:] = score_gradient @ self._layers[-1]
-        of_units = np.dot(score_gradient[:, None], self.output[None])
+        of_output[:] = self._layers[-1].T @ score_gradient
+        of_units = np.dot(score_gradient.reshape(len(score_gradient), -1), self.output.reshape(len(self.output), -1).T)
         for layer in reversed(range(len(self.weights))):
             _pass_active(self._layers[layer + 1], of_units, of_biases[layer])
             np.matmul(self._layers[layer].T, of_units, out=of_weights[layer])

@@ -13,15 +13,27 @@ import numpy as np
 from rarerank.errors import RareRankError
 from rarerank.pairs.hinge import Hinge, HingeAt
 from rarerank.pairs.structure import Pairs
-from rarerank.rankers.directions import NARROW_COLUMNS, TOO_LARGE, Directions, Point, sampled_inverse
+from rarerank.rankers.directions import (
+    MOST_FACTORED_CELLS,
+    NARROW_COLUMNS,
+    TOO_LARGE,
+    Directions,
+    Point,
+    sampled_inverse,
+)
 from rarerank.rankers.products import column_means, column_sums, column_variances, dot
 from rarerank.scorers.linear import weighted_sums
 
 MAX_STEPS = 500
 _PRECISION, _TALL_PRECISION, _SAMPLE_PRECISION = 1e-5, 2e-4, 0.03  # of the weights, relative to their size
+_LARGE_PRECISION = 5e-3  # where the Hessian is too large to factor, and each further digit would double the time
 _FIRST_STIFFNESS = 1000  # C times the pairs' weight times the rows' variance, at the start of the climb
 _SEPARATED = 1e-6  # a shortfall that may end the climb, before rounding error decides which pairs fall short
 _FEW_ROWS = 5  # for each column: with fewer rows in pairs that fall short, the table is nearly separated
+
+
+def is_large_and_sparse(X: Any) -> bool:
+    return not isinstance(X, np.ndarray) and min(X.shape) > NARROW_COLUMNS and np.prod(X.shape) > MOST_FACTORED_CELLS
 
 
 class LinearProblem:
@@ -32,6 +44,7 @@ class LinearProblem:
         self.C = self.final_C = C
         self.directions = Directions(X, pairs, n_jobs)
         self.converged = True
+        self._precision = _SAMPLE_PRECISION if is_sample else _LARGE_PRECISION if is_large_and_sparse(X) else _PRECISION
         self.sample: LinearProblem | None = None
         if X.shape[0] > 2 * self.directions.sample_size:
             rows, sampled = self.directions.sample(pairs)
@@ -64,7 +77,7 @@ class LinearProblem:
                 is_small = was_small = self.is_small(rate * step, point.weights, _TALL_PRECISION)
             else:
                 step = self.directions.step(point, gradient, self.C, rounding)
-                is_small = self.is_small(step, point.weights, _SAMPLE_PRECISION if self.is_sample else _PRECISION)
+                is_small = self.is_small(step, point.weights, self._precision)
             if is_small and is_new_C and shortfall < _SEPARATED:  # a higher C no longer moves the weights
                 return point.weights
             # Even a small step can free a pair that held the weights back, so it takes two in a row.

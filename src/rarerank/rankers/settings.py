@@ -15,6 +15,8 @@ class LearnerSettings:
     few_rows_rate: float = 0.04
     few_rows_share: float = 0.6
     few_rows_rounds: int = 8
+    # In rare rows. A deep tree's small leaves are pulled to their parents', and so keep what its first splits found.
+    smoothing: float = 6.0
     # With fewer rare rows than this, a column's best cut is mostly luck, and a random one does better.
     scarce_rare_rows: int = 100
     # On a very wide table, scanning more bins than this would cost more than filling them.
@@ -48,6 +50,31 @@ class LearnerSettings:
     worthwhile_gain: float = 2.0
     # Of a row's mean squared length: unit-length TF-IDF then gets about what cross-validation picks for it.
     sparse_penalty: float = 0.1
+
+    # --- Several classes
+    # With more classes than this for each unit of effort, the heads share one network. It learns from every class's
+    # rows, and so does better than a network for each, in a fraction of the time.
+    many_classes: int = 20
+    shared_units: int = 72
+    shared_steps: int = 600
+    shared_rate: float = 0.08
+    # Divided by the number of rows.
+    shared_penalty: float = 1.5
+    # A class's own covariance is pulled to the pooled one by this many rows for each column.
+    pooled_rows: float = 0.25
+    least_variance: float = 1e-3
+    # In standard deviations. Distance counts from here on, which follows a parabola better than counting from zero.
+    free_distance: float = 0.5
+    # The shapes' size grows with the square of the number of columns.
+    most_shape_columns: int = 32
+    # Beside those, more or larger trees add little but time and megabytes.
+    lean_trees: int = 48
+    lean_depth: int = 4
+    lean_rate: float = 0.2
+    lean_bins: int = 32
+    lean_rows: int = 400
+    # Ordered levels are weighted by their size to minus this power. 1 would give each level the same total weight.
+    level_balance: float = 0.75
 
     # --- The blend
     # Trees are the best single learner on most tables, so before any evidence the others count this much beside them.

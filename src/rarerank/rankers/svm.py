@@ -11,7 +11,9 @@ from rarerank.errors import RareRankError, warn
 from rarerank.pairs.structure import Pairs
 from rarerank.rankers.base import Ranker
 from rarerank.rankers.checks import check_number
-from rarerank.rankers.newton import LinearProblem
+from rarerank.rankers.newton import LinearProblem, is_large_and_sparse
+from rarerank.rankers.products import column_means
+from rarerank.rankers.separation import separating_weights
 from rarerank.runtime.blas import single_threaded_blas
 from rarerank.scorers.linear import LinearScorer
 
@@ -58,8 +60,11 @@ class RankSVM(Ranker):
     def learn(self, X: Any, pairs: Pairs) -> LinearScorer:
         if self.loss not in ("squared_hinge", "hinge"):
             raise RareRankError(f"loss must be 'squared_hinge' or 'hinge', not {self.loss!r}.")
+        C = check_number("C", self.C)
         with single_threaded_blas(), np.errstate(over="ignore", invalid="ignore"):
-            problem = LinearProblem(X, pairs, check_number("C", self.C), self.n_jobs)
+            if is_large_and_sparse(X) and (weights := separating_weights(X, pairs, C)) is not None:
+                return LinearScorer(weights, column_means(X))
+            problem = LinearProblem(X, pairs, C, self.n_jobs)
             weights = _hinge_optimum(problem) if self.loss == "hinge" else problem.minimise()
         if not problem.converged:
             warn("RankSVM stopped short of the optimum. Standardise the features, or lower C.")

@@ -65,6 +65,13 @@ class NetScorer(Scorer):
         output = np.hstack([net.output for net in nets]) / len(nets)
         return cls(first.centres, first.scales, tuple(weights), tuple(biases), output)
 
+    def widened(self, width: int) -> Self:
+        """The same score from a matrix that has more features after those that it reads."""
+        extra = (0, width - self.n_features)
+        weights = np.pad(self.weights[0], [extra, (0, 0)]), *self.weights[1:]
+        scales = np.pad(self.scales, extra, constant_values=1)
+        return replace(self, centres=np.pad(self.centres, extra), scales=scales, weights=weights)
+
     @property
     def n_features(self) -> int:
         return len(self.centres)

@@ -1,6 +1,6 @@
 """Train one learner on every inner split."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -16,6 +16,7 @@ from rarerank.rankers.binning import choose_bins
 from rarerank.runtime.threads import Threads
 from rarerank.scorers.base import Scorer
 from rarerank.scorers.bins import Bins
+from rarerank.scorers.net import NetScorer
 
 _ANCHOR_ROWS = 4000
 Binned = list[tuple[Bins, np.ndarray]]  # each run's bins, and every row's features in them
@@ -35,6 +36,8 @@ class Problem:
     progress: Callable[[str], None]
     one_model: bool = False  # new rows are scored by one fit on all the rows, and not by the mean of the splits
     effort: int = 1
+    # For one of many classes: for each learner that was trained on them all, this class's scorer in each run.
+    shared: Sequence[Sequence[NetScorer]] = ()
 
     @cached_property
     def runs(self) -> list[Split]:

@@ -1,16 +1,19 @@
 """The default model: boosted trees, blended with a network where that adds something."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import cycle, islice
 from typing import Any
 
 import numpy as np
 
+from rarerank.data.splits.folds import Split
 from rarerank.model.head import Member
 from rarerank.pairs.logistic import fit_log_odds
 from rarerank.pairs.structure import LevelPairs
 from rarerank.rankers.conjugate import fit_linear
+from rarerank.rankers.many_classes import class_shapes, shared_network
 from rarerank.rankers.net_training import NetSettings, sampled_scaling, train_networks
 from rarerank.rankers.settings import SETTINGS
 from rarerank.rankers.trees.booster import TreeSettings
@@ -46,22 +49,49 @@ def tree_settings(problem: Problem) -> TreeSettings:
         rate_growth=SETTINGS.rate_growth,
         max_bins=int(np.clip(affordable, SETTINGS.least_bins, TreeSettings.max_bins)),
     )
+    if problem.shared:
+        settings = replace(
+            settings, max_trees=SETTINGS.lean_trees, depth=SETTINGS.lean_depth, smoothing=6.0, random_cuts=0.5
+        )
+        return replace(
+            settings, learning_rate=SETTINGS.lean_rate, max_bins=SETTINGS.lean_bins, min_rows=SETTINGS.lean_rows
+        )
     if problem.pairs.n_rare <= SETTINGS.few_rare_rows:
         settings = replace(settings, learning_rate=SETTINGS.few_rows_rate, row_share=SETTINGS.few_rows_share)
         settings = replace(settings, rounds_a_draw=SETTINGS.few_rows_rounds)
     is_scarce = problem.pairs.n_rare < SETTINGS.scarce_rare_rows
-    return replace(settings, random_cuts=True, column_share=1.0) if is_scarce else settings
+    return replace(settings, random_cuts=7 / 8, column_share=1.0) if is_scarce else settings
 
 
 def tree_kinds(usual: TreeSettings) -> list[TreeSettings]:
     """The usual trees, and others that err in other ways."""
     # A small, sharp pocket shows only to a tree that sees all its columns and cuts, and enough common rows around it.
-    sharp = replace(usual, split_by_weight=True, random_cuts=False, log_loss_share=1.0, penalty=0.3)
+    sharp = replace(usual, split_by_weight=True, random_cuts=0.0, log_loss_share=1.0, penalty=0.3)
     return [usual, replace(sharp, column_share=1.0, min_rows=6000, per_rare_row=8.0)]
+
+
+def train_shared(problem: Problem, classes: LevelPairs, rng: np.random.Generator) -> list[list[list[NetScorer]]]:
+    """[classes, learners, runs]. They read the encoder's numbers, which are the same in every class's `problem`."""
+    numbers = problem.encoding.features(np.arange(0))[:, : len(problem.encoding.encoder.numbers)]
+    scaling = sampled_scaling(numbers, classes, rng)
+    learners = [shared_network, class_shapes] if numbers.shape[1] <= SETTINGS.most_shape_columns else [shared_network]
+
+    def learn(job: tuple[Split, np.random.Generator]) -> list[list[NetScorer]]:
+        (train, _), own_rng = job
+        return [learner(numbers[train], classes.take(train), own_rng, scaling) for learner in learners]
+
+    by_run = problem.threads.map(learn, zip(problem.runs, rng.spawn(len(problem.runs)), strict=True))
+    return np.array(by_run, dtype=object).T.tolist()
+
+
+def _given(networks: Sequence[NetScorer]) -> Learn:
+    return lambda run, X, *_: networks[run].widened(X.shape[1])
 
 
 def _networks(problem: Problem, trees: CrossFit, rng: np.random.Generator) -> list[CrossFit]:
     """Their mean, or nothing where a trial shows that they would not help."""
+    if problem.shared:
+        return [_merged(cross_fit(problem, _given(networks), rng)) for networks in problem.shared]
     learn, runs = _net(problem, trees, rng), range(len(problem.runs))
     on_trial = problem.pairs.n_rare > SETTINGS.trial_rare_rows and len(runs) > SETTINGS.trial_runs
     tried = fit_runs(problem, learn, runs[: SETTINGS.trial_runs * on_trial], rng)

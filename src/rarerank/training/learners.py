@@ -1,6 +1,5 @@
 """What each choice of `ranker` trains. The default needs no scikit-learn, which takes a second to import."""
 
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,6 @@ from rarerank.errors import RareRankError
 from rarerank.training.crossfit import CrossFit, Problem
 from rarerank.training.default import train_default
 
-MOST_EFFORT = 100
 NAMES = ("auto", "trees", "svm", "boost", "net", "shrink")
 
 
@@ -25,8 +23,6 @@ def ranker_name(ranker: Any) -> str:
 
 
 def train(problem: Problem, ranker: Any, rng: np.random.Generator) -> CrossFit:
-    if not isinstance(problem.effort, Integral) or not 1 <= problem.effort <= MOST_EFFORT:
-        raise RareRankError(f"effort must be a whole number from 1 to {MOST_EFFORT}, not {problem.effort!r}.")
     if ranker in ("auto", "trees"):
         return train_default(problem, rng, trees_only=ranker == "trees")
     if problem.effort != 1:

@@ -24,6 +24,7 @@ class TreeSettings:
     learning_rate: float = 0.1
     rate_growth: float = 0.0  # added to the learning rate each round, up to MAX_GROWN_RATE
     penalty: float = 1.0  # on squared leaf values, in rare rows
+    smoothing: float = 0.0  # toward the parent's value, in rare rows
     top_weight: float = 1.0
     log_loss_share: float = 0.5
     column_share: float = 0.5
@@ -34,7 +35,7 @@ class TreeSettings:
     max_bins: int = 128
     rounds_a_draw: int = 12
     split_by_weight: bool = False  # see `Grower.grow`
-    random_cuts: bool = False  # after the first tree on each sample, a column offers each level one cut, by chance
+    random_cuts: float = 0.0  # the share of the trees in which every column offers each level one cut, by chance
 
     @classmethod
     def quick(cls, max_trees: int, depth: int, learning_rate: float, max_bins: int) -> Self:
@@ -73,7 +74,8 @@ class Booster:
         self._train = np.arange(binned.shape[1]) if train is None else train
         self._n_chosen = min(len(binned), max(4, round(settings.column_share * len(binned))))
         directions = None if directions is None else directions[bins.sources]
-        self._grower = Grower(np.diff(bins.starts) + 1, settings.depth, self._n_chosen, directions)
+        n_offered = len(binned) if settings.random_cuts else self._n_chosen
+        self._grower = Grower(np.diff(bins.starts) + 1, settings.depth, n_offered, directions)
         self._trees: list[tuple[np.ndarray, ...]] = []
         self._can_learn = len(binned) > 0 and pairs.total > 0
         self._sample_size = self._affordable_rows()
@@ -90,20 +92,23 @@ class Booster:
         if self._can_learn:
             pairs, scores = self._draw()
             chosen = np.sort(rng.random((rounds, len(self._binned))).argsort()[:, : self._n_chosen]).astype(np.uint32)
-            favour = self._favour[chosen]
+            every_column = np.arange(len(self._binned), dtype=np.uint32)
             for index, tree in enumerate(zip(*trees, strict=True)):
                 _, gradient, curvature = self._derivatives(pairs, scores)
+                is_random = int((index + 1) * settings.random_cuts) > int(index * settings.random_cuts)
+                columns = every_column if is_random else chosen[index]
                 self._grower.grow(
                     gradient,
                     curvature,
-                    chosen[index],
-                    favour[index],
+                    columns,
+                    self._favour[columns],
                     settings.penalty,
                     rate,
                     tree,
                     scores,
                     settings.split_by_weight,
-                    rng.random((depth, self._n_chosen)) if settings.random_cuts and index else None,
+                    rng.random((depth, len(columns))) if is_random else None,
+                    settings.smoothing,
                 )
             add_scores(self._binned, *trees[:3], self.scores)
         self._trees.append(tuple(array[: rounds if self._can_learn else 0] for array in trees))

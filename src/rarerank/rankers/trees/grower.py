@@ -12,6 +12,8 @@ from rarerank.runtime.jit import kernel, summing_kernel
 _RANGE = 2.0**30  # what the absolute values in each half may add up to
 _LOW_HALF = 0xFFFFFFFF
 _MAX_STEP = 4.0  # where curvature vanishes, Newton's step is not to be trusted
+_SMOOTHED_PENALTY = 0.25  # the share of the penalty that still pulls to zero, where the parent does most of that job
+_EMPTY_LEAF = 0.1  # its weight under a constraint, so that it gives way to the leaves that hold rows
 
 
 class Grower:
@@ -24,7 +26,7 @@ class Grower:
         cells = int(np.sort(n_bins)[-n_chosen:].sum())
         self._histograms = np.empty((1 << (depth - 1), cells), dtype=np.int64)
         self._by_cell = np.empty((2, cells), dtype=np.float32)  # each cell's gain, and its column's direction
-        self._bends = np.empty(1 << depth)
+        self._sums = np.zeros((3, 2 << depth))
         self._offsets = np.empty(n_chosen + 1, dtype=np.uint32)
         self._nodes = np.empty((3, (1 << depth) + 1), dtype=np.int64)
 
@@ -48,12 +50,14 @@ class Grower:
         scores: np.ndarray,
         by_weight: bool = False,
         spots: np.ndarray | None = None,
+        smoothing: float = 0.0,
     ) -> None:
         """Fill `tree` (columns, cuts, leaves, cover) and add it to `scores`.
 
         The splits come from the `chosen` columns; `favour` multiplies their gains. With `by_weight` they are judged
         as if every row had the same curvature for its weight, which favours small pockets of rare rows.
         With `spots`, [depth, chosen] in [0, 1), a column offers each level just the cut at that share of its cuts.
+        `smoothing` pulls each node to its parent, so that a small leaf keeps what the first splits have found.
         """
         judged = self._weights * (curvature.sum() / self._weights.sum()) if by_weight else curvature
         curvature_unit = _pack(gradient, judged, self._packed)
@@ -75,9 +79,10 @@ class Grower:
         )
         order = self._orders[len(tree[0]) % 2]
         starts, leaves = self._nodes[0], tree[2]
-        _fill_leaves(order, starts, gradient, curvature, self._weights, penalty, rate, *tree[2:], self._bends)
+        penalties = penalty * (_SMOOTHED_PENALTY if smoothing else 1.0), smoothing
+        _fill_leaves(order, starts, gradient, curvature, self._weights, penalties, rate, *tree[2:], self._sums)
         if self._is_constrained:
-            make_monotone(leaves, self._bends, self._directions[tree[0]])
+            make_monotone(leaves, self._sums[1, len(leaves) :] + _EMPTY_LEAF, self._directions[tree[0]])
         _add_leaves(order, starts, leaves, scores)
 
 
@@ -241,19 +246,30 @@ def _fill_leaves(
     gradient: np.ndarray,
     curvature: np.ndarray,
     weights: np.ndarray,
-    penalty: float,
+    penalties: tuple[float, float],
     rate: float,
     leaves: np.ndarray,
     cover: np.ndarray,
-    bends: np.ndarray,
+    sums: np.ndarray,
 ) -> None:
-    for leaf in range(len(leaves)):
-        rows = order[starts[leaf] : starts[leaf + 1]]
-        pull, bend, weight = 0.0, penalty + 1e-12, 0.0
-        for row in rows:
+    """A node's step is pulled to zero by the first penalty, and to its parent's step by the second.
+
+    `sums` holds the pulls, curvatures and steps of a heap of nodes: the root is 1, and the leaves come last.
+    """
+    pulls, bends, steps, n_leaves = sums[0], sums[1], sums[2], len(leaves)
+    for leaf in range(n_leaves):
+        pull, bend, weight = 0.0, 0.0, 0.0
+        for at in range(starts[leaf], starts[leaf + 1]):
+            row = order[at]
             pull, bend, weight = pull - gradient[row], bend + curvature[row], weight + weights[row]
-        leaves[leaf] = rate * min(max(pull / bend, -_MAX_STEP), _MAX_STEP)
-        cover[leaf], bends[leaf] = weight, bend - 0.9 * penalty * (len(rows) == 0)  # an empty leaf gives way
+        pulls[n_leaves + leaf], bends[n_leaves + leaf], cover[leaf] = pull, bend, weight
+    for node in range(n_leaves - 1, 1, -1):
+        pulls[node], bends[node] = pulls[2 * node] + pulls[2 * node + 1], bends[2 * node] + bends[2 * node + 1]
+    to_zero, to_parent = penalties
+    for node in range(2, 2 * n_leaves):
+        steps[node] = (pulls[node] + to_parent * steps[node // 2]) / (bends[node] + to_zero + to_parent + 1e-12)
+    for leaf in range(n_leaves):
+        leaves[leaf] = rate * min(max(steps[n_leaves + leaf], -_MAX_STEP), _MAX_STEP)
 
 
 @kernel
