@@ -16,6 +16,7 @@ from rarerank.features.encoder import Encoder
 from rarerank.features.lookups import FIRST_CATEGORY, MISSING, UNSEEN, Codes, Lookup, Lookups
 from rarerank.features.means import Mean
 from rarerank.features.numbers import Numbers
+from rarerank.features.words.embeddings import LARGEST, EmbeddingScores
 
 
 class Inputs(NamedTuple):
@@ -73,6 +74,13 @@ def _mean(inputs: Inputs, mean: Mean) -> list[str]:
     return [op("Div", total, float(len(mean.features)))]
 
 
+def _embedding(inputs: Inputs, scores: EmbeddingScores) -> list[str]:
+    op = inputs.graph.op
+    vectors = inputs.graph.side_by_side(inputs.columns.numbers[position] for position in scores.columns)
+    centred = op("Where", op("Less", op("Abs", vectors), LARGEST), op("Sub", vectors, scores.means), 0.0)
+    return [op("Add", op("MatMul", centred, scores.weights.T), scores.offsets)]
+
+
 def _looked_up(graph: Graph, lookup: Lookup, indices: dict[int, str]) -> str:
     op, keys, count = graph.op, indices[lookup.columns[0]], len(lookup.keys)
     for position, size in zip(lookup.columns[1:], lookup.sizes[1:], strict=True):
@@ -101,4 +109,5 @@ CONVERTERS: dict[type, Callable[[Inputs, Any], list[str]]] = {
     Contrasts: _contrasts,
     Cells: _cells,
     Mean: _mean,
+    EmbeddingScores: _embedding,
 }

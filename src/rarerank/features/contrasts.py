@@ -1,6 +1,6 @@
 """Pairs of numeric columns that move together. What sets them apart is a slant that no single split can see."""
 
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -12,8 +12,6 @@ from rarerank.features.settings import SETTINGS
 from rarerank.runtime.blas import single_threaded_blas
 from rarerank.runtime.jit import kernel
 from rarerank.runtime.records import require
-
-LEAST_CORRELATION = SETTINGS.least_correlation  # until group_medians.py reads the settings
 
 
 @dataclass(frozen=True)
@@ -32,7 +30,7 @@ class Contrasts(FeatureSet):
 
     @cached_property
     def _fields(self) -> list[np.ndarray]:
-        return [np.array(field) for field in zip(*map(astuple, self.contrasts), strict=True)]
+        return [np.array([getattr(one, field.name) for one in self.contrasts]) for field in fields(Contrast)]
 
     def sources(self, earlier: Sources) -> Sources:
         compared = [feature for one in self.contrasts for feature in (one.first, one.second)]

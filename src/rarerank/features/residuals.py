@@ -42,7 +42,7 @@ class Residuals(NamedTuple):
             return None
         rare, features = builder.rare[rows], _numeric_features(builder, rows)
         own = [builder.feature_of[column] for column in quantities.tolist()]
-        ordered = np.sort(features[own].astype(np.float32))  # so that float32 and float64 input count alike
+        ordered = np.sort(features[own])
         n_distinct = 1 + np.count_nonzero(ordered[:, 1:] > ordered[:, :-1], axis=1)
         if np.count_nonzero(n_distinct >= SETTINGS.least_paired_values) < 2:
             return None

@@ -66,7 +66,7 @@ class Booster:
     ) -> None:
         """`pairs` are among the `train` rows, and weighted so that a rare row counts about one.
 
-        `favour` multiplies the gain of every split on each feature. `directions` are the features' monotone constraints.
+        `favour` multiplies the gain of every split on each feature. `directions` are their monotone constraints.
         """
         self._favour = np.ones(len(binned)) if favour is None else favour[bins.sources]
         self.scores = np.zeros(binned.shape[1])
