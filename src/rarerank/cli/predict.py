@@ -21,7 +21,15 @@ from rarerank.data.files.lines import Lines
 from rarerank.data.files.names import fold
 from rarerank.data.files.place import Place
 from rarerank.data.files.reading import Reading
-from rarerank.data.files.writing import CSV_SUFFIXES, as_csv, output_separator, output_suffix, write_lines, write_table
+from rarerank.data.files.writing import (
+    CSV_SUFFIXES,
+    as_csv,
+    check_size,
+    output_separator,
+    output_suffix,
+    write_lines,
+    write_table,
+)
 from rarerank.data.sources.files import dialect_of
 from rarerank.errors import RareRankError, warn
 from rarerank.metrics.drift import Tally, find_drift
@@ -59,18 +67,18 @@ def predict_file(model_path: str, path: str, reading: Reading, output: str | Non
         given = with_history(model, path, reading, request.past, request.related, shown=request.reasons)
         source = ModelInput.open(model, given, reading)
         queues = None if request.per is None else source.queues(request.per)
-        tally, is_verbatim = source.score(spool, request.jobs, request.on_workers, stage)
+        tally, is_verbatim = Tally.empty(model), True
+        for scores, part_tally, is_part_verbatim in source.scored(request.jobs, request.on_workers):
+            spool.add(scores)
+            tally, is_verbatim = tally + part_tally, is_verbatim and is_part_verbatim
+            stage(f"Scoring: {spool.n_rows:,} rows")
+            check_size(suffix, min(spool.n_rows, request.top or spool.n_rows), len(source.table.columns))
         for drift in find_drift(model, tally):
             warn(drift)
         writer = _Writer(source, spool, request, stage)
         best = None if request.top is None else writer.best(request.top, queues)
-        n_written = spool.n_rows if best is None else best.height
-        if suffix == ".xlsx":
-            from rarerank.data.files.workbook_writing import check_sheet_size
-
-            check_sheet_size(n_written, len(source.table.columns))
         writer.write(output, best, is_verbatim)
-    say(_outcome(model, tally, n_written, output))
+    say(_outcome(model, tally, tally.n_rows if best is None else best.height, output))
 
 
 @dataclass(frozen=True)

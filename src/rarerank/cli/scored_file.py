@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from rarerank.cli.ranking import ScoreSpool
 from rarerank.data.files.formulas import has_formulas
 from rarerank.data.files.names import fold
 from rarerank.data.files.reading import Reading
@@ -16,6 +15,9 @@ from rarerank.decision.queue import PERIODS, Per
 from rarerank.metrics.drift import Tally, score_and_tally
 from rarerank.model.model import Model
 from rarerank.runtime.threads import ahead
+
+# A part's scores, its counts for drift, and whether its lines can be copied to the output as they are.
+Scored = tuple[np.ndarray, Tally, bool]
 
 
 @dataclass(frozen=True)
@@ -51,20 +53,15 @@ class ModelInput:
         keys = file.only(known) if known else TypedFile.to_learn(table, [per.column], table.reading)
         return lambda: (per.keys(part.to_series()) for part, _ in keys.parts())
 
-    def score(self, spool: ScoreSpool, jobs: int, on_workers: bool, stage: Callable[[str], None]) -> tuple[Tally, bool]:
-        """Fill `spool`. Return the counts for drift, and whether the file's lines can be copied as they are."""
-        tally, is_verbatim = Tally.empty(self.model), len(self.table.members) == 1
-        for scores, part_tally, is_part_verbatim in self._on_workers() if on_workers else self._scored(jobs):
-            spool.add(scores)
-            tally, is_verbatim = tally + part_tally, is_verbatim and is_part_verbatim
-            stage(f"Scoring: {spool.n_rows:,} rows")
-        return tally, is_verbatim and spool.n_rows > 0 and self.table.columns == self.table.source.columns
+    def scored(self, jobs: int, on_workers: bool) -> Iterator[Scored]:
+        return self._on_workers() if on_workers else self._here(jobs)
 
-    def _scored(self, jobs: int) -> Iterator[tuple[np.ndarray, Tally, bool]]:
+    def _here(self, jobs: int) -> Iterator[Scored]:
+        is_whole_file = len(self.table.members) == 1 and self.table.columns == self.table.source.columns
         # CSV is parsed whole in any case, and its other cells show whether it can be copied.
         columns = None if self.table.source.separator else list(self.file.own.values())
         parts = (
-            (self.file.typed(raw, place), place.is_verbatim and not has_formulas(raw))
+            (self.file.typed(raw, place), is_whole_file and place.is_verbatim and not has_formulas(raw))
             for raw, place in self.table.placed_parts(columns, set(self.file.numbers))
         )
         first_row = self.table.source.first_row
@@ -75,8 +72,8 @@ class ModelInput:
             else:
                 yield np.empty((0, self.model.decision.width)), Tally.empty(self.model), False
 
-    def _on_workers(self) -> Iterator[tuple[np.ndarray, Tally, bool]]:
+    def _on_workers(self) -> Iterator[Scored]:
         from rarerank.data.sources.workers import map_on_workers
 
-        for parts in map_on_workers(lambda piece: list(replace(self, file=piece)._scored(1)), self.file.pieces()):
-            yield from parts
+        for parts in map_on_workers(lambda piece: list(replace(self, file=piece)._here(1)), self.file.pieces()):
+            yield from ((scores, tally, False) for scores, tally, _ in parts)

@@ -65,6 +65,14 @@ def output_suffix(destination: Destination) -> str:
     return suffix
 
 
+def check_size(suffix: str, n_rows: int, n_columns: int) -> None:
+    """Refuse a table that is too large for its format, without waiting until it has been written."""
+    if suffix == ".xlsx":
+        from rarerank.data.files.workbook_writing import check_sheet_size
+
+        check_sheet_size(n_rows, n_columns)
+
+
 def output_separator(suffix: str, separator: str, decimal: str) -> str:
     """The input's separator, unless the output's name promises another."""
     if suffix == ".csv" and separator in "\t ":
