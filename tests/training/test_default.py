@@ -103,6 +103,13 @@ def test_it_sees_a_slanted_boundary_with_few_positives():
     assert held_out(average_precision_score, X, X.sum(axis=1) > 5.5) > 0.85
 
 
+def test_a_wide_sparse_table_gets_trees_where_its_full_columns_interact():
+    rng = np.random.default_rng(0)
+    full = rng.normal(size=(1600, 2))
+    X = sparse.hstack([sparse.random(1600, 500, density=0.01, rng=rng), full], format="csr")
+    assert held_out(roc_auc_score, X, full.prod(axis=1) > 0.7) > 0.95
+
+
 def test_a_wide_sparse_table_keeps_the_signal_in_its_emptiest_columns():
     rng = np.random.default_rng(0)
     y = rng.random(1200) < 0.2

@@ -17,8 +17,11 @@ class LearnerSettings:
     few_rows_rounds: int = 8
     # In rare rows. A deep tree's small leaves are pulled to their parents', and so keep what its first splits found.
     smoothing: float = 6.0
-    # With fewer rare rows than this, a column's best cut is mostly luck, and a random one does better.
+    # Trees with random cuts make the sum smooth, and the others keep it sharp where it should be.
+    random_cuts: float = 0.5
+    # With fewer rare rows than this, a column's best cut is mostly luck, so nearly all cuts are random.
     scarce_rare_rows: int = 100
+    scarce_random_cuts: float = 7 / 8
     # On a very wide table, scanning more bins than this would cost more than filling them.
     bins_in_all: int = 40_000
     least_bins: int = 16

@@ -15,8 +15,9 @@ from rarerank.pairs.structure import LevelPairs
 from rarerank.rankers.conjugate import fit_linear
 from rarerank.rankers.many_classes import class_shapes, shared_network
 from rarerank.rankers.net_training import NetSettings, sampled_scaling, train_networks
+from rarerank.rankers.products import column_means
 from rarerank.rankers.settings import SETTINGS
-from rarerank.rankers.trees.booster import TreeSettings
+from rarerank.rankers.trees.booster import TreeSettings, boost
 from rarerank.scorers.base import Scorer
 from rarerank.scorers.linear import LinearScorer
 from rarerank.scorers.net import NetScorer
@@ -27,46 +28,49 @@ from rarerank.training.stopping import cross_fit_trees
 
 def train_default(problem: Problem, rng: np.random.Generator, trees_only: bool = False) -> CrossFit:
     """Each unit of effort trains the next kind of trees, and one more network."""
+    partners = []
+    if problem.encoding.leaves_columns_out and not trees_only:
+        partners.append(linear := cross_fit(problem, _linear(problem), rng, "columns"))
+        if not _helps(problem, linear, fit_runs(problem, _quick_trees(problem), _trial_runs(problem), rng)):
+            return blend(partners, np.ones(1), problem.validated_pairs)
     usual = tree_settings(problem)
     binned, fits = problem.binned(usual.max_bins), defaultdict(list)
     for kind in islice(cycle(tree_kinds(usual)), problem.effort):
         fits[kind].append(cross_fit_trees(problem, binned, kind, rng))
-    trees, partners = [mean_of(repeats) for repeats in fits.values()], []
+    trees = [mean_of(repeats) for repeats in fits.values()]
     if not trees_only:
         problem.progress("Training a network")
         partners += _networks(problem, trees[0], rng)
-        if problem.encoding.leaves_columns_out:
-            partners.append(cross_fit(problem, _linear(problem), rng, "columns"))
     prior = np.array([1 / len(trees)] * len(trees) + [SETTINGS.partner_prior] * len(partners))
     return blend(trees + partners, prior, problem.validated_pairs)
 
 
 def tree_settings(problem: Problem) -> TreeSettings:
     affordable = SETTINGS.bins_in_all // max(len(problem.encoding.encoder.sources), 1)
+    is_scarce = problem.pairs.n_rare < SETTINGS.scarce_rare_rows
     settings = TreeSettings(
         max_trees=SETTINGS.most_trees,
         learning_rate=SETTINGS.first_rate,
         rate_growth=SETTINGS.rate_growth,
+        smoothing=SETTINGS.smoothing,
+        random_cuts=SETTINGS.scarce_random_cuts if is_scarce else SETTINGS.random_cuts,
         max_bins=int(np.clip(affordable, SETTINGS.least_bins, TreeSettings.max_bins)),
     )
     if problem.shared:
         settings = replace(
-            settings, max_trees=SETTINGS.lean_trees, depth=SETTINGS.lean_depth, smoothing=6.0, random_cuts=0.5
+            settings, max_trees=SETTINGS.lean_trees, depth=SETTINGS.lean_depth, max_bins=SETTINGS.lean_bins
         )
-        return replace(
-            settings, learning_rate=SETTINGS.lean_rate, max_bins=SETTINGS.lean_bins, min_rows=SETTINGS.lean_rows
-        )
-    if problem.pairs.n_rare <= SETTINGS.few_rare_rows:
-        settings = replace(settings, learning_rate=SETTINGS.few_rows_rate, row_share=SETTINGS.few_rows_share)
-        settings = replace(settings, rounds_a_draw=SETTINGS.few_rows_rounds)
-    is_scarce = problem.pairs.n_rare < SETTINGS.scarce_rare_rows
-    return replace(settings, random_cuts=7 / 8, column_share=1.0) if is_scarce else settings
+        return replace(settings, learning_rate=SETTINGS.lean_rate, min_rows=SETTINGS.lean_rows)
+    if problem.pairs.n_rare > SETTINGS.few_rare_rows:
+        return settings
+    settings = replace(settings, learning_rate=SETTINGS.few_rows_rate, row_share=SETTINGS.few_rows_share)
+    return replace(settings, rounds_a_draw=SETTINGS.few_rows_rounds)
 
 
 def tree_kinds(usual: TreeSettings) -> list[TreeSettings]:
     """The usual trees, and others that err in other ways."""
     # A small, sharp pocket shows only to a tree that sees all its columns and cuts, and enough common rows around it.
-    sharp = replace(usual, split_by_weight=True, random_cuts=0.0, log_loss_share=1.0, penalty=0.3)
+    sharp = replace(usual, split_by_weight=True, random_cuts=0.0, log_loss_share=1.0, penalty=0.3, smoothing=0.0)
     return [usual, replace(sharp, column_share=1.0, min_rows=6000, per_rare_row=8.0)]
 
 
@@ -94,7 +98,7 @@ def _networks(problem: Problem, trees: CrossFit, rng: np.random.Generator) -> li
         return [_merged(cross_fit(problem, _given(networks), rng)) for networks in problem.shared]
     learn, runs = _net(problem, trees, rng), range(len(problem.runs))
     on_trial = problem.pairs.n_rare > SETTINGS.trial_rare_rows and len(runs) > SETTINGS.trial_runs
-    tried = fit_runs(problem, learn, runs[: SETTINGS.trial_runs * on_trial], rng)
+    tried = fit_runs(problem, learn, _trial_runs(problem), rng) if on_trial else []
     if tried and not _helps(problem, trees, tried):
         return []
     first = joined(problem, tried + fit_runs(problem, learn, runs[len(tried) :], rng))
@@ -117,13 +121,17 @@ def _net(problem: Problem, trees: CrossFit, rng: np.random.Generator) -> Learn:
     return learn
 
 
-def _helps(problem: Problem, trees: CrossFit, tried: list[RunFit]) -> bool:
-    """Whether blending the first runs' networks with the trees lowers the loss on those runs' validation rows."""
+def _trial_runs(problem: Problem) -> range:
+    return range(min(SETTINGS.trial_runs, len(problem.folds.splits)))
+
+
+def _helps(problem: Problem, leader: CrossFit, tried: list[RunFit]) -> bool:
+    """Whether blending the first runs of another learner with the leader lowers the loss on their validation rows."""
     rows = np.concatenate([valid for _, valid in problem.runs[: len(tried)]])
-    pairs, of_trees = problem.pairs.take(rows), trees.held[np.searchsorted(problem.validated, rows)]
-    scores = np.array([of_trees, np.concatenate([fit.held for fit in tried])])
+    pairs, of_leader = problem.pairs.take(rows), leader.held[np.searchsorted(problem.validated, rows)]
+    scores = np.array([of_leader, np.concatenate([fit.held for fit in tried])])
     shares, slopes = blend_weights(scores, np.array([1, SETTINGS.partner_prior]), pairs)
-    alone, blended = (fit_log_odds(pairs, some)[0] for some in (of_trees, (scores.T * shares * slopes).sum(axis=1)))
+    alone, blended = (fit_log_odds(pairs, some)[0] for some in (of_leader, (scores.T * shares * slopes).sum(axis=1)))
     return alone - blended > max(SETTINGS.worthwhile_share * alone / problem.effort, SETTINGS.worthwhile_gain)
 
 
@@ -133,17 +141,26 @@ def _merged(fit: CrossFit) -> CrossFit:
     return replace(fit, members=[Member(NetScorer.mean_of(networks), 1.0)]) if networks else fit
 
 
+def _quick_trees(problem: Problem) -> Learn:
+    """Just enough to show whether trees would add anything."""
+    settings = replace(TreeSettings.quick(24, depth=4, learning_rate=0.3, max_bins=16), min_rows=1000, per_rare_row=3.0)
+    return lambda run, X, pairs, rng: boost(X[problem.runs[run][0]], pairs, settings, rng, n_jobs=1)
+
+
 def _linear(problem: Problem) -> Learn:
     """For a sparse matrix too wide for the others, which see only its fullest columns."""
 
     def learn(run: int, X: Any, pairs: LevelPairs, _: np.random.Generator) -> Scorer:
         rows = X[problem.runs[run][0]]
         rows.data = np.nan_to_num(rows.data, posinf=0, neginf=0)
-        weights = fit_linear(
-            rows.dot, rows.T.dot, pairs, SETTINGS.sparse_penalty * (rows.data**2).sum() / len(pairs.levels)
-        )
+        # Markers and TF-IDF stay as they are. A column of larger numbers must not drown them.
+        sizes = np.ones(X.shape[1])
+        np.maximum.at(sizes, rows.indices[large := np.abs(rows.data) > 1], np.abs(rows.data[large]))
+        means, rows.data = column_means(rows), rows.data / sizes[rows.indices]
+        penalty = SETTINGS.sparse_penalty * (rows.data**2).sum() / pairs.n_rows
+        weights = fit_linear(rows.dot, rows.T.dot, pairs, penalty) / sizes
         for column, direction in problem.encoding.monotone.items():
             weights[column] *= weights[column] * direction > 0
-        return LinearScorer(weights, np.asarray(rows.mean(axis=0), np.float64).ravel())
+        return LinearScorer(weights, means)
 
     return learn
