@@ -42,7 +42,7 @@ def test_any_classifier_takes_a_messy_table_but_is_not_saved(quick, ranker, tmp_
     for same in (new[new.columns[::-1]], pl.from_pandas(new)):
         assert_allclose(pickle.loads(pickle.dumps(model)).predict_proba(same)[:, 0], risk)
     assert model.predict(new[:0]).shape == (0,)
-    assert "RareClassifier" in model._repr_html_()
+    assert "Looking for" in model._repr_mimebundle_()["text/html"]
     with pytest.raises(RareRankError, match="built-in ranker"):
         model.explain(new)
     with pytest.raises(RareRankError, match="joblib"):

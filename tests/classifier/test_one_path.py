@@ -191,16 +191,16 @@ def test_dropping_unlabelled_rows_says_what_is_flagged_among_them(quick, fitted,
 
 @pytest.mark.filterwarnings("ignore:.*fork")
 @pytest.mark.parametrize("convert", [pd.DataFrame, pa.table, pl.from_pandas])
-def test_a_forked_worker_answers_or_says_why_not(fitted, convert):
+def test_a_forked_worker_answers(fitted, convert):
     model, table, _ = fitted
     expected, table, context = model.predict(pl.from_pandas(table)), convert(table), multiprocessing.get_context("fork")
-    receiver, sender = context.Pipe()
+    (receiver, sender), spelt = context.Pipe(), fitted[1].assign(amount="1,234.5")
 
     def work():
-        try:
-            sender.send(model.predict(table))
-        except RareRankError as error:
-            sender.send(str(error))
+        answer = model.predict(table)
+        with pytest.raises(RareRankError, match="forked"):
+            model.predict(spelt)
+        sender.send(answer)
 
     worker = context.Process(target=work)
     worker.start()
@@ -209,4 +209,4 @@ def test_a_forked_worker_answers_or_says_why_not(fitted, convert):
         answer = receiver.recv()
     finally:
         worker.kill()
-    assert "forked" in answer if isinstance(answer, str) and convert is pl.from_pandas else (answer == expected).all()
+    assert_array_equal(answer, expected)

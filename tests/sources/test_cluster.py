@@ -208,7 +208,7 @@ def test_a_cluster_that_is_absent_or_empty(folder, capsys, monkeypatch):
 
 def test_a_cluster_whose_workers_have_gone_is_not_waited_for(folder):
     with (
-        LocalCluster(n_workers=0, processes=False, **LOOPBACK) as empty,
+        LocalCluster(n_workers=0, **LOOPBACK) as empty,
         Client(empty),
         dask.config.set({"distributed.comm.timeouts.connect": "1s"}),
         pytest.raises(RareRankError, match="no workers left"),

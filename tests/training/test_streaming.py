@@ -58,8 +58,10 @@ def test_a_lazy_frame_gives_the_same_model(in_memory, form):
 def test_named_side_columns_reach_the_fit():
     rows = np.arange(N_ROWS)
     side = {"sample_weight": 0.1 + (rows % 7) ** 3 / 3, "groups": rows // 3, "time": rows // 10}
-    lazy = quick().fit(TABLE.with_columns(**side).lazy(), "fraud", **{name: name for name in side})
-    assert_same_model(lazy, quick().fit(X, Y, **side))
+    table = TABLE.with_columns(**side)
+    lazy, eager = (quick().fit(one, "fraud", **{name: name for name in side}) for one in (table.lazy(), table))
+    assert "time" in lazy.feature_names_in_ and "groups" not in lazy.feature_names_in_
+    np.testing.assert_array_equal(lazy.predict_proba(table[:1000]), eager.predict_proba(table[:1000]))
 
 
 @pytest.mark.parametrize("dtype", [pl.Decimal(5, 1), pl.Boolean, pl.UInt8])
@@ -85,6 +87,7 @@ def test_a_lazy_frame_is_read_in_batches_and_only_its_labels_are_counted():
     sizes = []
     watched = pl.col("amount").map_batches(lambda c: sizes.append(len(c)) or c, pl.Float64, is_elementwise=True)
     source, _ = polars_frames.source_of(TABLE.lazy().with_columns(watched), {"y": "fraud"})
+    sizes.clear()  # The first rows have shown the columns' kinds.
     assert Census.take(source, None, False).level_counts.tolist() == np.bincount(Y).tolist() and not sizes
     assert max(source.map(lambda _, part: len(part.table))) == 17_000 and sum(sizes) == N_ROWS
 
@@ -114,7 +117,7 @@ def test_bad_rows_are_numbered_as_in_the_whole_table(in_memory):
     with pytest.raises(RareRankError, match=r"time is missing .* row 100001"):
         quick().fit(spoilt("noise", [100_000], None), "fraud", time="noise")
     with pytest.raises(RareRankError, match="row 30001 "):
-        in_memory.predict(spoilt("amount", [30_000], pl.lit("?"), X.head(31_000).cast({"amount": pl.String})))
+        in_memory.predict(spoilt("amount", [30_000], pl.lit("oops"), X.head(31_000).cast({"amount": pl.String})))
 
 
 def test_a_bad_cell_in_a_held_back_row_is_numbered_as_in_the_whole_table():
@@ -140,7 +143,7 @@ def test_a_bad_cell_in_the_sample_is_numbered_as_in_the_whole_table():
         (X, TABLE.lazy().select("fraud").head(9), "120000 rows, but y has shape"),
         (TABLE[["fraud"]], "fraud", "no columns left"),
         (TABLE.clear(), "fraud", "no rows"),
-        (TABLE, None, "must name"),
+        (TABLE, None, "requires y"),
         (TABLE, pl.nth(3), "not select them"),
         (TABLE, pl.col("^fr.*$") == 1, "not select them"),
     ],
@@ -157,7 +160,9 @@ def test_a_table_that_changes_between_passes_is_refused():
     # Held-back rows are known by position, so a shuffle would let training rows vouch for the guarantee.
     shuffled = Stream(lambda: [whole.take(np.random.default_rng(next(calls)).permutation(5000))], lambda: [whole], 3)
     with pytest.raises(RareRankError, match="read again"):
-        fit_model(shuffled, Options(quick().ranker, "recall>=0.5", 0.9, cv=2, n_jobs=1, random_state=0))
+        fit_model(
+            shuffled, Options(ranker=quick().ranker, goal="recall>=0.5", confidence=0.9, cv=2, n_jobs=1, random_state=0)
+        )
 
 
 @settings(max_examples=6)

@@ -10,7 +10,6 @@ import numpy as np
 import polars as pl
 
 from rarerank.data.series import as_series
-from rarerank.data.settings import SETTINGS
 from rarerank.errors import RareRankError
 from rarerank.runtime.forks import polars_works, require_polars
 
@@ -100,14 +99,7 @@ def column_labels(table: Any) -> list[Any]:
     return labels if isinstance(labels, list) else labels.tolist()
 
 
-def few_rows(table: Any) -> Sequence[Sequence[Any]] | None:
-    """The cells of a small frame, row by row, which is far quicker than visiting each column."""
-    if (
-        table.shape[0] > SETTINGS.few_rows
-        or is_sparse(table)
-        or (isinstance(table, np.ndarray) and table.dtype != object)
-    ):
-        return None
+def rows_of(table: Any) -> Sequence[Sequence[Any]]:
     if isinstance(table, pl.DataFrame):
         return [table.row(row) for row in range(table.height)]
     return (table if isinstance(table, np.ndarray) else table.to_numpy(dtype=object)).tolist()

@@ -12,7 +12,7 @@ import polars as pl
 
 from rarerank.data.cells import as_level, level_key
 from rarerank.data.column import UNREAD_KINDS, UNSEEN, Column
-from rarerank.data.frames import as_table, column_labels, column_names, columns_of, few_rows, is_sparse
+from rarerank.data.frames import as_table, column_labels, column_names, columns_of, is_sparse, rows_of
 from rarerank.data.free_text import text_reading
 from rarerank.data.head import RawTable
 from rarerank.data.inference import LONG_NUMBER, infer_columns, match_columns
@@ -21,6 +21,7 @@ from rarerank.data.places import FramePlace
 from rarerank.data.series import as_array, is_text
 from rarerank.data.settings import SETTINGS
 from rarerank.errors import RareRankError, listing, warn
+from rarerank.runtime.forks import Forked
 from rarerank.runtime.records import require
 
 __all__ = ["UNSEEN", "Column", "Schema", "frame_columns"]
@@ -106,13 +107,30 @@ class Schema:
         positions = self.positions(table)
         if _is_matrix(table) and self._takes_matrices:
             return table if table.dtype in (np.float32, np.float64) else table.astype(np.float64)
+        # A few rows are far quicker to convert cell by cell than column by column.
+        is_few = 0 < table.shape[0] <= SETTINGS.few_rows
+        if is_few and (matrix := self._by_cells(table, positions)) is not None:
+            return matrix
+        try:
+            return self._by_columns(table, positions, first_row)
+        except Forked:
+            if (matrix := self._by_cells(table, positions)) is None:
+                raise
+            return matrix
+
+    def _by_cells(self, table: Any, positions: list[int]) -> np.ndarray | None:
+        """None if a cell needs a parser or a refusal."""
+        if is_sparse(table) or (isinstance(table, np.ndarray) and table.dtype.kind != "O"):
+            return None
         matrix = np.zeros((table.shape[0], len(self.columns)), order="F")
-        if rows := few_rows(table):
-            with suppress(ValueError, TypeError, OverflowError):  # Reading by columns then parses or refuses them.
-                pairs = [(self.columns[own], at) for own, at in zip(self.needed, positions, strict=True)]
-                matrix[:, self.needed] = [[column.convert(row[at]) for column, at in pairs] for row in rows]
-                return matrix
-        cells = self._cells(table, positions)
+        pairs = [(self.columns[own], at) for own, at in zip(self.needed, positions, strict=True)]
+        with suppress(ValueError, TypeError, OverflowError):
+            matrix[:, self.needed] = [[column.convert(row[at]) for column, at in pairs] for row in rows_of(table)]
+            return matrix
+        return None
+
+    def _by_columns(self, table: Any, positions: list[int], first_row: int) -> np.ndarray:
+        matrix, cells = np.zeros((table.shape[0], len(self.columns)), order="F"), self._cells(table, positions)
         values = {name: column.read(cells[name], first_row) for name, column in self._matched(cells, first_row).items()}
         for position in self.needed:
             column = self.columns[position]

@@ -74,6 +74,12 @@ def _codes(levels: pl.Series) -> np.ndarray:
 
 def as_series(cells: Any) -> pl.Series:
     """The cells in polars. Objects that are not all numbers or all lists are spelt, as they would be in a file."""
+    if (
+        isinstance(cells, list)
+        and len(cells) <= SETTINGS.few_rows
+        and not any(isinstance(one, _NESTED) for one in cells)
+    ):
+        return _from_objects(cells)  # This runs no query, so a few records are quick, and safe in a forked process.
     require_polars()
     if isinstance(cells, pl.Series) and cells.dtype != pl.Object:
         return cells.alias("")
@@ -90,8 +96,6 @@ def as_series(cells: Any) -> pl.Series:
         return moments if str(zone) == "UTC" else moments.dt.convert_time_zone(LOCAL_ZONE)
     if getattr(cells.dtype, "storage", None) == "pyarrow" and cells.dtype.type is str:
         return pl.Series(cells.array.__arrow_array__())
-    if len(cells) <= SETTINGS.few_rows and not any(isinstance(cell, _NESTED) for cell in cells):
-        return _from_objects(list(cells))
     try:
         values, codes = distinct(cells)
     except TypeError:

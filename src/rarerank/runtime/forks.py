@@ -11,9 +11,13 @@ _PATIENCE_SECONDS = 2.0
 _FIRST_PROCESS = os.getpid()
 
 
+class Forked(RareRankError):
+    """Work that needs polars cannot be done in this process."""
+
+
 def require_polars() -> None:
     if not polars_works():
-        raise RareRankError(
+        raise Forked(
             "This table needs polars, which cannot run in a process that was forked after polars had been used. "
             "Start the workers with multiprocessing's 'spawn' or 'forkserver' method, or use threads."
         )

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -74,7 +75,8 @@ def _parts(query: pl.LazyFrame, features: dict[str, Column], arrays: dict[str, A
 
 
 def _raw_parts(frame: pl.LazyFrame, names: Sequence[str]) -> Parts:
-    for first_row, batch in _batches(frame.select(names)):
+    batches = _batches(frame.select(names))
+    for first_row, batch in chain([next(batches, None) or (0, frame.select(names).clear().collect())], batches):
         yield batch.to_dict(), FramePlace(first_row)
 
 
