@@ -19,6 +19,8 @@ def plan_join(name: str, part: Part, key: str) -> Join:
     table = part.table
     require_columns(table, [key], f"the related table {name!r}")
     columns = [column for column in frame_columns(table, part.columns, text=[key]).values() if column.name != key]
+    if lists := [column for column in columns if column.length]:
+        raise lists[0].nested()
     if not columns:
         raise RareRankError(f"The related table {name!r} has no column besides {key!r}.")
     return Join(name, key, Schema(tuple(columns), named=True))

@@ -109,7 +109,7 @@ def _survey(events: Events) -> list[float]:
 
 
 def _contents(events: Events) -> np.ndarray:
-    return row_hashes(np.vstack([events.times, events.values[:-1], events.keys >> np.uint64(12)]).T)
+    return row_hashes(np.vstack([events.times, events.values[:-1], events.keys]).T)
 
 
 def _sampled(chances: np.ndarray, events: Events) -> Events:

@@ -1,5 +1,6 @@
 """From the rows of a table to events."""
 
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
@@ -8,41 +9,63 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from rarerank.data.cells import as_level
+from rarerank.data.cells import is_gap
 from rarerank.data.frames import column_names, column_of
+from rarerank.data.free_text import text_hash, text_hashes
 from rarerank.data.inference import as_strings
 from rarerank.data.labels import blank_labels, class_indices, distinct_labels, label_column
+from rarerank.data.parsing import TEXT_GAPS
 from rarerank.data.schema import Schema
+from rarerank.data.series import as_series
 from rarerank.errors import RareRankError, listing
 from rarerank.history.events import BLANK, Events
 from rarerank.history.plan import Input, Plan
 
+_CLEAN = re.compile(r"[!-~]([ -~]*[!-~])?(?<!\.0)")  # ASCII, with no space around it and no ".0" after it
 _ROUNDING = 4  # float steps by which a time plus a delay may miss the time that it should equal
 
 
-def key_hashes(names: pl.Series) -> np.ndarray:
-    """A number for each entity's name. Spaces around it do not count, and 7.0 is 7.
+def key_hashes(cells: Any) -> np.ndarray:
+    """A number for each entity's name, in a column of any library. Spaces around it do not count, and 7.0 is 7.
 
-    >>> key_hashes(pl.Series(["7", " 7.0", "07", "", None])) == key_hashes(pl.Series(["7"]))
+    >>> key_hashes(["7", " 7.0", "07", "NA", None]) == key_hashes([7])
     array([ True,  True, False, False, False])
     """
-    names = names.str.strip_chars()
-    if names.str.ends_with(".0").any():
-        names = names.str.replace(r"^(-?\d+)\.0$", "$1")
-    hashes = names.hash(0).to_numpy() | np.uint64(1)
-    return np.where((names != "").fill_null(False).to_numpy(), hashes, BLANK)
+    names = as_series(cells)
+    names = names if names.dtype == pl.String else as_strings(names)
+    hashes = _hashed(names)
+    # Cleaning costs far more than hashing, so it is done once for each spelling. It seldom changes any.
+    firsts = pl.Series(hashes).arg_unique().to_numpy()
+    cleaned = _hashed(as_strings(names.gather(firsts)).str.replace(r"^(-?\d+)\.0$", "$1"))
+    if np.array_equal(cleaned, hashes[firsts]):
+        return hashes
+    order = np.argsort(hashes[firsts])
+    return cleaned[order][hashes[firsts][order].searchsorted(hashes)]
+
+
+def key_hash(name: Any) -> np.uint64:
+    """As `key_hashes`, and far quicker for a name that needs no cleaning."""
+    text = str(name) if isinstance(name, str | int | np.integer) and not isinstance(name, bool) else ""
+    if _CLEAN.fullmatch(text) and text.lower() not in TEXT_GAPS:
+        return np.uint64(text_hash(text) * 2**53) + np.uint64(1)
+    return _any_key_hash(None if is_gap(name) else name)
 
 
 @lru_cache(maxsize=1 << 16, typed=True)
-def key_hash(name: Any) -> np.uint64:
-    return key_hashes(as_strings(pl.Series([as_level(name)], dtype=pl.String)))[0]
+def _any_key_hash(name: Any) -> np.uint64:
+    return key_hashes([name])[0]
+
+
+def _hashed(names: pl.Series) -> np.ndarray:
+    """The same on every machine and in every version, so that a pickled past keeps its entities."""
+    return np.nan_to_num(text_hashes(names) * 2**53 + 1, nan=BLANK).astype(np.uint64)
 
 
 def hashes_of(table: Any, name: str) -> np.ndarray:
     """The keys in one column of a frame, or of a single record."""
     if isinstance(table, Mapping):
         return np.array([key_hash(table[name])])
-    return key_hashes(as_strings(column_of(table, name), name))
+    return key_hashes(column_of(table, name))
 
 
 def numbers_of(schema: Schema, table: Any, first_row: int) -> np.ndarray:

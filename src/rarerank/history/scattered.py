@@ -86,7 +86,7 @@ def _later_than(time: float, events: Events) -> Events:
 
 def _split(keys: tuple[int, ...], n_shards: int, events: Events) -> list[tuple[np.ndarray, Events]]:
     """For each shard, the positions of its events, and those events."""
-    shards = (events.entities(keys) >> np.uint64(32)) % np.uint64(n_shards)
+    shards = (events.entities(keys) >> np.uint64(16)) % np.uint64(n_shards)
     return [(rows := np.flatnonzero(shards == shard), events.take(rows)) for shard in range(n_shards)]
 
 

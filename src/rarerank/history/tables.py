@@ -12,9 +12,9 @@ from rarerank.data.files.table import Table
 from rarerank.data.frames import as_table, take_rows
 from rarerank.data.label_column import LabelColumn
 from rarerank.data.sources.files import TableFile, TypedFile
-from rarerank.data.sources.given import labelled
-from rarerank.data.sources.lazy import is_dask
-from rarerank.data.sources.parts import Part, Source, Stream
+from rarerank.data.sources.given import in_memory, labelled
+from rarerank.data.sources.lazy import is_dask, is_lazy
+from rarerank.data.sources.parts import InMemory, Part, Source, Stream
 from rarerank.errors import RareRankError
 from rarerank.history.plan import Plan
 from rarerank.history.settings import SETTINGS
@@ -52,10 +52,12 @@ def numbered(parts: Iterator[Part]) -> Iterator[tuple[int, Part]]:
         first_row += part.table.shape[0]
 
 
-def source_of(table: Any, y: Any) -> Source:
+def source_of(table: Any, y: Any, keys: Sequence[str] = ()) -> Source:
     """For a log to learn from. Without `y`, every label is blank."""
+    if y is not None and (is_lazy(table) or TableFile.of(table)):
+        return labelled(table, y, unlabelled="keep", keys=keys).source
     if y is not None:
-        return labelled(table, y, unlabelled="keep").source
+        return InMemory(in_memory(table, {"y": y}))
 
     def parts() -> Iterator[Part]:
         return (part._replace(y=np.full(part.table.shape[0], np.nan)) for part in parts_of(table))

@@ -61,7 +61,7 @@ class History(TransformerMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None, related: Mapping[str, Related] | None = None) -> Self:
         """The labels choose the columns, and may be blank where not known yet. Without any, simple ones are taken."""
-        source = source_of(X, y)
+        source = source_of(X, y, self.request.entities)
         counts, n_blank = count_labels(source)
         labels = None if y is None else choose_labels(counts)
         self.past_ = learn(source, self.request, checked_related(related), labels, counts, n_blank)
