@@ -188,6 +188,12 @@ def test_a_plain_table_learns_from_each_kind_of_result_before_its_date():
     assert "sugar" in model.feature_names_in_[model.feature_importances_.argmax()]
 
 
+def test_in_a_wide_log_the_telling_number_gets_a_history():
+    noise = pd.DataFrame(np.random.default_rng(0).random((CUT, 30))).add_prefix("noise")
+    names = clone(HISTORY).fit(pd.concat([noise, OLD], axis=1), Y[:CUT]).get_feature_names_out()
+    assert any(name.startswith("amount over the usual of this card") for name in names)
+
+
 def test_a_constraint_holds_through_the_history():
     known, row = fit(monotone={"amount": -1}), NEW[:1]
     assert (np.diff([risk(known, row.assign(amount=amount))[0] for amount in np.geomspace(1, 3000, 12)]) <= 0).all()

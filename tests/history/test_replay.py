@@ -17,7 +17,7 @@ from rarerank.data.schema import Column, Schema
 from rarerank.history import spool, tables
 from rarerank.history.past import Past
 from rarerank.history.plan import EVERY_EVENT, LABELS, OUTCOME, RARE_ONLY, ROWS, Feature, Input, Measure, Plan
-from rarerank.history.reading import read_log
+from rarerank.history.reading import key_hash, key_hashes, read_log
 from rarerank.history.request import Related
 from rarerank.history.settings import SETTINGS
 
@@ -129,6 +129,11 @@ def test_one_row_at_a_time_equals_the_batch(rows, delay):
         events = read_log(past.plan, one, [one["label"]], 0)
         np.testing.assert_array_equal(replay.read(events)[:, 0], wanted)
         replay.add(ROWS, events)
+
+
+@given(st.lists(st.text("7.0 NAé-", max_size=4) | st.integers() | st.sampled_from([7.0, 0.5, None]), min_size=1))
+def test_a_live_key_is_the_batchs(names):
+    assert [key_hash(name) for name in names] == list(key_hashes(names))
 
 
 def long_log():

@@ -8,6 +8,7 @@ from rarerank.cli.commands.history import Log, split_related
 from rarerank.data.files.reading import Reading
 from rarerank.data.files.table import Table, open_like, open_table
 from rarerank.data.sources.labelled import Roles
+from rarerank.data.unlabelled import Rule
 from rarerank.errors import RareRankError, listing
 from rarerank.history.plan import Plan
 from rarerank.history.request import Related, Request
@@ -37,7 +38,7 @@ def to_learn(table: Table, roles: Roles, log: Log) -> tuple[Roles, Request | Non
     taken = {table.find(name) for name in (roles.target, roles.weight, roles.group, *roles.drop) if name}
     if twice := [name for name in (request.time, *keys, label_time) if name in taken]:
         raise RareRankError(f"The history reads column {twice[0]!r}, so it cannot be dropped or have another role.")
-    unlabelled = "negative" if roles.unlabelled == "negative" else "keep"
+    unlabelled: Rule = "negative" if roles.unlabelled == "negative" else "keep"
     return replace(roles, text=[*roles.text, *keys], unlabelled=unlabelled), request, related
 
 

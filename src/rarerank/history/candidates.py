@@ -128,8 +128,8 @@ def _spans(link: Link, plan: Plan) -> list[float]:
     ladder = np.array(list(PERIODS))
     if not plan.log.is_dated:
         ladder = np.array([float(f"{step}e{power + int(np.log10(gap))}") for power in range(-1, 9) for step in (1, 3)])
-    first = min(ladder.searchsorted(0.7 * gap), len(ladder) - 1)
-    last = max(ladder.searchsorted(min(2 * link.age, plan.length / 3), side="right") - 1, first)
+    first = min(int(ladder.searchsorted(0.7 * gap)), len(ladder) - 1)
+    last = max(int(ladder.searchsorted(min(2 * link.age, plan.length / 3), side="right")) - 1, first)
     return ladder[np.unique(np.linspace(first, last, SETTINGS.most_spans).round().astype(int))].tolist()
 
 

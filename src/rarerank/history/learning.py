@@ -23,7 +23,7 @@ from rarerank.history.settings import SETTINGS
 from rarerank.history.wording import worded
 
 
-def count_labels(source: Source) -> tuple[dict[Any, int], int]:
+def count_labels(source: Source) -> tuple[dict[Any, float], int]:
     """The number of rows with each label, and of those without one."""
     counts: Counter[Any] = Counter()
     for some in source.map_labels(_tally):
@@ -43,13 +43,13 @@ def learn(
     request: Request,
     related: Mapping[str, Related],
     labels: Labels | None,
-    counts: dict[Any, int],
+    counts: dict[Any, float],
     n_blank: int,
     target: str = "",
     monotone: Collection[Any] = (),
 ) -> Past:
     """`counts` are those of `count_labels`. Without `labels`, the simplest features are taken."""
-    plan = outline(source, sum(counts.values()) + n_blank, request, related, labels)
+    plan = outline(source, int(sum(counts.values())) + n_blank, request, related, labels)
     if labels is not None:
         levels = np.bincount(labels.levels(class_indices(labels, list(counts))), list(counts.values()))
         plan = replace(plan, common=0 if labels.is_binary else int(levels.argmax()))

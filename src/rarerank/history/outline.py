@@ -7,12 +7,13 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from rarerank.data.column import Column
 from rarerank.data.frames import column_of
 from rarerank.data.identifiers import find_identifiers, varying_columns
 from rarerank.data.inference import as_strings
-from rarerank.data.labels import Labels
+from rarerank.data.labels import Labels, blank_labels, distinct_labels
 from rarerank.data.schema import Schema, frame_columns
 from rarerank.data.sources.parts import Part, Source
 from rarerank.errors import RareRankError, RareRankWarning
@@ -40,7 +41,7 @@ def outline(
     columns = [one for one in columns if one.name not in unseen]
     categories = [one.name for one in columns if one.kind == "text" and _recurs(column_of(glance.table, one.name))]
     keys += tuple(categories[: SETTINGS.most_categories] if request.entities else ())
-    log = _input("the log", glance.table, columns, request.time, keys)
+    log = _input("the log", glance.table, columns, request.time, keys, glance.y)
     clock = log.schema.columns[0]
     timed = tuple(_related(name, one, clock) for name, one in related.items() if one.time is not None)
     joins = tuple(
@@ -86,16 +87,27 @@ def _columns(table: Any, keys: tuple[str, ...], known: Mapping[str, Column]) -> 
         return [one for one in frame_columns(table, known, text=keys).values() if one.name not in keys]
 
 
-def _input(name: str, table: Any, columns: list[Column], time: str, keys: tuple[str, ...]) -> Input:
+def _input(name: str, table: Any, columns: list[Column], time: str, keys: tuple[str, ...], y: Any = None) -> Input:
     clock = next((one for one in columns if one.name == time and one.kind in ("number", "date")), None)
     if clock is None:
         raise RareRankError(f"The time must be numbers or dates, and column {time!r} of {name} does not hold them.")
     numbers = [one for one in columns if one.kind == "number" and one is not clock and not (one.length or one.origin)]
     schema = Schema((clock, *numbers), named=True)
     X = schema.read(table)
-    useful = np.setdiff1d(varying_columns(X), [0, *find_identifiers(schema, X)]) if len(X) else []
-    numbers = [schema.columns[at] for at in useful[: SETTINGS.most_numbers]]
+    useful = np.setdiff1d(varying_columns(X), [0, *find_identifiers(schema, X)]) if len(X) else np.arange(0)
+    if y is not None and len(useful) > SETTINGS.most_numbers:
+        useful = np.sort(useful[np.argsort(-_association(X[:, useful], y), kind="stable")[: SETTINGS.most_numbers]])
+    numbers = [schema.columns[at] for at in useful[: SETTINGS.most_related_measures]]
     return Input(name, Schema((clock, *numbers), named=True), keys, tuple(Measure(one.name) for one in numbers))
+
+
+def _association(X: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """How far each column's mean rank among the rare rows lies from its mean rank among all."""
+    known = ~blank_labels(y)
+    codes = distinct_labels(y[known])[1]
+    rare = codes != np.bincount(codes, minlength=1).argmax()
+    ranks = pl.from_numpy(X[known], orient="row").select(pl.all().rank()).to_numpy()
+    return np.abs((ranks[rare] - (len(ranks) + 1) / 2).sum(axis=0))
 
 
 def _recurs(cells: Any) -> bool:

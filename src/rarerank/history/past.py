@@ -52,8 +52,8 @@ class Past:
     def with_related(cls, plan: Plan, log: "Spool | Scattered", related: Mapping[str, Related]) -> Self:
         needed = [*(one.name for one in plan.related), *(one.name for one in plan.joins)]
         if missing := [name for name in needed if name not in related]:
-            tables, given = f"table{'s' * (len(missing) > 1)}", f", and got {listing(related)}" if related else ""
-            raise RareRankError(f"The model needs the related {tables} {listing(missing)}{given}.")
+            noun, given = f"table{'s' * (len(missing) > 1)}", f", and got {listing(related)}" if related else ""
+            raise RareRankError(f"The model needs the related {noun} {listing(missing)}{given}.")
         if log.first > log.last:
             raise RareRankError("The past has no rows.")
         spools = {}

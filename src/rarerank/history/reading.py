@@ -58,7 +58,7 @@ def _any_key_hash(name: Any) -> np.uint64:
 
 def _hashed(names: pl.Series) -> np.ndarray:
     """The same on every machine and in every version, so that a pickled past keeps its entities."""
-    return np.nan_to_num(text_hashes(names) * 2**53 + 1, nan=BLANK).astype(np.uint64)
+    return np.nan_to_num(text_hashes(names) * 2**53 + 1, nan=float(BLANK)).astype(np.uint64)
 
 
 def hashes_of(table: Any, name: str) -> np.ndarray:
@@ -88,8 +88,8 @@ def read_events(source: Input, table: Any, first_row: int, spare: int = 0) -> Ev
     require_columns(table, list(source.inputs), source.name)
     numbers = numbers_of(source.schema, table, first_row)
     if not (known := np.isfinite(numbers[:, 0])).all():
-        row = first_row + int(known.argmin()) + 1
-        raise RareRankError(f"Column {source.time!r} of {source.name} has no time in row {row} (counting from 1).")
+        place = first_row + int(known.argmin()) + 1
+        raise RareRankError(f"Column {source.time!r} of {source.name} has no time in row {place} (counting from 1).")
     texts = [*source.keys, *(one.where for one in source.measures if one.where)]
     hashes = {name: hashes_of(table, name) for name in dict.fromkeys(texts)}
     values = np.full((len(source.measures) + spare, len(numbers)), np.nan)

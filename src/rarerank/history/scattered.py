@@ -97,7 +97,7 @@ def _replay_shard(
     past, asking = (Spool(events for _, events in some) for some in (shares[:n_past], shares[n_past:]))
     values, results, done = asking.answers(Replay(features), {stream: past}, after=np.inf), [], 0
     for rows, _ in shares[n_past:]:
-        results.append((np.ix_(columns, rows), values.rows(done, len(rows))))
+        results.append((np.ix_(np.array(columns), rows), values.rows(done, len(rows))))
         done += len(rows)
     return results
 

@@ -18,7 +18,7 @@ class Settings:
     # What is offered. The limits keep the candidates to some hundreds, whatever the log's width.
 
     glance_rows: int = 20_000  # enough to show what each column holds
-    most_numbers: int = 24
+    most_numbers: int = 24  # of the log; those most associated with the label
     most_categories: int = 4
     most_pairs: int = 10  # of two entities, and again of an entity and a category
     most_pair_entities: int = 2_000_000  # Pairs can be as many as the rows, and state must not grow with those.

@@ -53,7 +53,7 @@ class History(TransformerMixin, BaseEstimator):
         delay: Any = plan.label_delay
         if delay is not None and plan.log.is_dated:
             delay = timedelta(days=delay)
-        return cls(plan.log.time, list(plan.entities), delay, plan.label_time and plan.label_time.names[0])
+        return cls(plan.log.time, list(plan.entities), delay, plan.label_time.names[0] if plan.label_time else None)
 
     @property
     def request(self) -> Request:
