@@ -71,7 +71,9 @@ def learn(
     chosen = _simplest(offered) if labels is None else _best(past, offered, sample, weights, has_delay)
 
     features = _distinctly_named([worded(feature, plan, _rare_name(labels, target)) for feature in chosen])
-    dropped = [key for key, hashes in zip(plan.named_keys, sample.keys, strict=False) if _gives_way(hashes)]
+    rated = plan.entities if has_delay and labels is not None else ()
+    keys = zip(plan.named_keys, sample.keys, strict=False)
+    dropped = [key for key, hashes in keys if _gives_way(hashes, has_rates=key in rated)]
     plan = replace(plan, features=features, dropped=(*plan.dropped, *dropped), gap=_gap(plan, sample))
     return replace(past, plan=plan)
 
@@ -151,9 +153,10 @@ def _gap(plan: Plan, sample: Events) -> float:
     return float(np.nanquantile(delays, SETTINGS.ripe_share))
 
 
-def _gives_way(hashes: np.ndarray) -> bool:
+def _gives_way(hashes: np.ndarray, has_rates: bool) -> bool:
     """Whether a key, in the order of time, has too many values or too many new ones to serve as a category."""
     earlier, later = np.split(hashes[hashes != BLANK], [2 * np.count_nonzero(hashes) // 3])
-    return len(np.unique(hashes)) > SETTINGS.most_kept_levels or np.isin(
-        later, earlier
-    ).sum() < SETTINGS.least_known_levels * len(later)
+    most = SETTINGS.most_rated_levels if has_rates else SETTINGS.most_kept_levels
+    return bool(
+        len(np.unique(hashes)) > most or np.isin(later, earlier).sum() < SETTINGS.least_known_levels * len(later)
+    )

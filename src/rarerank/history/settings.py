@@ -43,7 +43,8 @@ class Settings:
     periods: int = 3  # With more, a period holds too few rare rows to judge by.
     most_features: int = 28  # Training time grows with these, and accuracy stops doing so about here.
     most_kept_levels: int = 200  # A key with more values is an ID, and gives way to its history.
-    least_known_levels: float = 0.9  # So does one with new values in more of the later rows than this leaves.
+    most_rated_levels: int = 20  # So does one with more than this, where its history has label rates that stay fresh.
+    least_known_levels: float = 0.9  # So does one whose values are old ones in fewer of the later rows.
     ripe_share: float = 0.9  # With label times, splits wait until this share of labels is known.
 
     # Warnings
