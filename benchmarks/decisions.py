@@ -24,7 +24,7 @@ from rarerank.data.column import Column
 from rarerank.data.labels import Labels
 from rarerank.decision.regression import sigmoid
 from rarerank.metrics.against import against
-from rarerank.metrics.binary import binary_estimates, swept
+from rarerank.metrics.binary import binary_estimates
 from rarerank.metrics.evidence import Evidence
 from rarerank.metrics.intervals import share_intervals
 from rarerank.metrics.weak_segments import find_weak_segment
@@ -75,7 +75,7 @@ def names_segment(kind: str, n_rows: int, seed: int, planted: bool = False) -> b
 
 def coverage(kind: str, n_rows: int, n_tables: int) -> float:
     def figures(one: Evidence) -> dict:
-        return share_intervals(one, binary_estimates(one, *swept(one)))
+        return share_intervals(one, binary_estimates(one))
 
     truth = figures(two_models("independent", 2_000_000, 10**6)[0])
     tables = (figures(two_models(kind, n_rows, seed)[0]) for seed in range(n_tables))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from rarerank.cli.commands.history import Log
 from rarerank.cli.figures import show_assessment
@@ -80,8 +81,8 @@ def _review(
         roles = replace(roles, unlabelled="drop")
 
     def opened(one: Model) -> TypedFile:
-        past = (None, None) if has_history and one.history is None else (inputs.past, inputs.related)
-        path = with_history(one, inputs.table, reading, *past, target=roles.target)
+        past, related = (None, ()) if has_history and one.history is None else (inputs.past, inputs.related)
+        path = with_history(one, inputs.table, reading, past, related, roles.target)
         return TypedFile.for_model(path, reading, one.schema, one.reading, [roles.target or "", *roles.side.values()])
 
     file = opened(model)
@@ -92,7 +93,7 @@ def _review(
     sides = Sides.of(model, questions, table.columns, lambda: _date_columns(table))
     review = Review(model, questions, sides, jobs)
     for part in ahead(LabelledFile.to_evaluate(file, reading, roles, model.labels, sides.columns).parts(), jobs):
-        values = {name: part.side[f"column:{name}"] for name in sides.columns}
+        values: dict[str, Any] = {name: part.side[f"column:{name}"] for name in sides.columns}
         review.add(part.table, part.y, part.weights, values, part.side["row"])
         if old is not None and shares_parts:
             review.add_old(part.table)

@@ -6,7 +6,7 @@ import numpy as np
 
 from rarerank.data.labels import Labels
 from rarerank.errors import RareRankError, listing
-from rarerank.metrics.binary import binary_estimates, swept
+from rarerank.metrics.binary import binary_estimates
 from rarerank.metrics.classes import overall_estimates
 from rarerank.metrics.evidence import Evidence
 from rarerank.metrics.intervals import Estimate, Figure, effective_count, margin
@@ -94,16 +94,13 @@ class Against:
 
 
 def check_comparable(new: Labels, old: Labels) -> None:
-    """Labels of one file may have been typed differently at the two fits, so they are compared as text."""
-
-    def sought(labels: Labels) -> list[str]:
-        classes = [positive_label(labels)] if labels.is_binary else labels.classes
-        return [f"{label:g}" if not isinstance(label, str) else label.lower() for label in classes]
-
-    if sought(new) != sought(old):
+    sought = [[positive_label(labels)] if labels.is_binary else labels.classes for labels in (new, old)]
+    # The labels of one file may have been typed differently at the two fits.
+    spelt = [[label.lower() if isinstance(label, str) else f"{label:g}" for label in labels] for labels in sought]
+    if spelt[0] != spelt[1]:
         raise RareRankError(
-            f"The two models look for different labels: the new one for {listing(sought(new))}, and the old one for "
-            f"{listing(sought(old))}."
+            f"The two models look for different labels: the new one for {listing(sought[0])}, and the old one for "
+            f"{listing(sought[1])}."
         )
 
 
@@ -124,7 +121,7 @@ def against(new: Evidence, old: Evidence, labels: Labels, review_cost: float | N
 def _estimates(evidence: Evidence, labels: Labels, review_cost: float | None) -> dict[str, Estimate | None]:
     if not labels.is_binary:
         return overall_estimates(evidence, labels)
-    return binary_estimates(evidence, *swept(evidence)) | money_estimates(evidence, review_cost)
+    return binary_estimates(evidence) | money_estimates(evidence, review_cost)
 
 
 def _difference(evidence: Evidence, new: Estimate, old: Estimate) -> Difference:

@@ -9,7 +9,7 @@ import numpy as np
 from rarerank.data.labels import read_weights
 from rarerank.decision.binary import BinaryDecision
 from rarerank.errors import RareRankError
-from rarerank.metrics.binary import beats_chance, binary_estimates, counts_of, other_cuts, swept
+from rarerank.metrics.binary import beats_chance, binary_estimates, counts_of, other_cuts
 from rarerank.metrics.classes import classes_beat_chance, confusion_of, each_class, overall_estimates
 from rarerank.metrics.evidence import Evidence
 from rarerank.metrics.folds import decided_by_fold, held_evidence
@@ -66,9 +66,11 @@ def evidence_of(model: Model, scores: np.ndarray, levels: np.ndarray, weights: A
     """With the rows of weight zero still in it."""
     if len(scores) != len(levels):
         raise RareRankError(f"There are {len(scores):,} rows, but {len(levels):,} labels.")
-    if weights is None or not np.any(weights):
-        return Evidence.decided(model.decision, scores, levels, np.full(len(levels), float(weights is None)))
-    return Evidence.decided(model.decision, scores, levels, read_weights(weights, len(levels)))
+    # A part of a table may have no weight at all, which `read_weights` refuses.
+    own = read_weights(weights, len(levels)) if np.any(weights) else None
+    return Evidence.decided(
+        model.decision, scores, levels, np.full(len(levels), float(weights is None)) if own is None else own
+    )
 
 
 class Accumulator:
@@ -122,21 +124,18 @@ def _assessed(model: Model, evidence: Evidence, basis: str, fold_cuts: Sequence[
             classes=each_class(evidence, labels),
             confusion=confusion_of(evidence, labels.n_levels).tolist(),
         )
-    sweep, position = swept(evidence)
     reach = SETTINGS.out_of_fold_reach if basis == "out-of-fold" else NORMAL_REACH
     return BinaryAssessment(
         **origin,
-        figures=share_intervals(evidence, binary_estimates(evidence, sweep, position)),
-        beats_chance=beats_chance(evidence, sweep, position, reach),
+        figures=share_intervals(evidence, binary_estimates(evidence)),
+        beats_chance=beats_chance(evidence, reach),
         positive_label=positive_label(labels),
         goal=decision.goal,
         threshold=decision.threshold,
         cuts_money=decision.cuts_money,
         confidence=decision.confidence if decision.is_guaranteed else None,
         counts=counts_of(evidence),
-        other_cuts=other_cuts(
-            swept(evidence, evidence.savings)[0] if decision.cuts_money else sweep, decision.cuts_money
-        ),
+        other_cuts=other_cuts(evidence.by_cut_value(decision.cuts_money)[0], decision.cuts_money),
         fold_cuts=list(fold_cuts),
         money=money_of(decision, evidence),
     )

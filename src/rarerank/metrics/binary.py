@@ -31,14 +31,6 @@ class OtherCut:
     f1: float | None
 
 
-def swept(evidence: Evidence, values: np.ndarray | None = None) -> tuple[Sweep, np.ndarray]:
-    """The sweep over `values`, by default the probabilities, and the position of each entry's value in its scores."""
-    distinct, position = np.unique(-(evidence.probability if values is None else values), return_inverse=True)
-    hits = evidence.weights * evidence.levels
-    caught, false = (np.append(0.0, np.bincount(position, part).cumsum()) for part in (hits, evidence.weights - hits))
-    return Sweep(-distinct, caught, false), position
-
-
 def counts_of(evidence: Evidence) -> Counts:
     cleared, false, missed, caught = np.bincount(2 * evidence.levels + evidence.predicted, evidence.weights, 4).tolist()
     return Counts(caught, missed, false, cleared)
@@ -54,23 +46,25 @@ def class_estimates(evidence: Evidence, own: np.ndarray, chosen: np.ndarray) -> 
     }
 
 
-def binary_estimates(evidence: Evidence, sweep: Sweep, position: np.ndarray) -> dict[str, Estimate | None]:
+def binary_estimates(evidence: Evidence) -> dict[str, Estimate | None]:
+    sweep = evidence.by_probability[0]
     positive, flagged, every = evidence.levels == 1, evidence.predicted == 1, np.ones(len(evidence), bool)
     both, base = sweep.positives > 0 and sweep.negatives > 0, ratio(evidence, positive, every)
     return {
         "flag_rate": ratio(evidence, flagged, every),
         **class_estimates(evidence, positive, flagged),
         "fpr": ratio(evidence, flagged & ~positive, ~positive),
-        "average_precision": _average_precision(evidence, sweep, position) if both else None,
-        "roc_auc": roc_auc(evidence, sweep, position) if both else None,
+        "average_precision": _average_precision(evidence) if both else None,
+        "roc_auc": roc_auc(evidence) if both else None,
         "brier": ratio(evidence, evidence.losses / evidence.weights, every),
         # No model has a part in the base rate, so its variance is not inflated.
         "base_rate": base and base._replace(pull=base.pull / np.sqrt(evidence.inflation)),
     }
 
 
-def _average_precision(evidence: Evidence, sweep: Sweep, position: np.ndarray) -> Estimate:
+def _average_precision(evidence: Evidence) -> Estimate:
     """A row moves the precision at every positive that it ties with or outranks."""
+    sweep, position = evidence.by_probability
     value, precision, positive = sweep.average_precision, sweep.precision[1:], evidence.levels == 1
     stakes = np.diff(sweep.recall) / (sweep.caught + sweep.false)[1:]
     gains, losses = (np.cumsum((stakes * part)[::-1])[::-1] for part in (1 - precision, precision))
@@ -78,18 +72,20 @@ def _average_precision(evidence: Evidence, sweep: Sweep, position: np.ndarray) -
     return Estimate(value, pull, positive)
 
 
-def roc_auc(evidence: Evidence, sweep: Sweep, position: np.ndarray) -> Estimate:
+def roc_auc(evidence: Evidence) -> Estimate:
+    sweep, position = evidence.by_probability
     value, positive = sweep.roc_auc, evidence.levels == 1
     above, below = (((curve[1:] + curve[:-1]) / 2)[position] for curve in (sweep.recall, 1 - sweep.fpr))
     pull = np.where(positive, (below - value) / sweep.positives, (above - value) / sweep.negatives)
     return Estimate(value, pull, positive if sweep.positives < sweep.negatives else ~positive)
 
 
-def beats_chance(evidence: Evidence, sweep: Sweep, position: np.ndarray, reach: float) -> bool | None:
+def beats_chance(evidence: Evidence, reach: float) -> bool | None:
     """Whether ROC AUC lies `reach` standard errors above what shuffled scores give, or the flags are too good for luck.
 
     The last test finds a model that knows a few positives well and the rest not at all.
     """
+    sweep, position = evidence.by_probability
     if not (sweep.positives and sweep.negatives):
         return None
     positive, flagged, rate = evidence.levels == 1, evidence.predicted == 1, sweep.flag_rate
@@ -98,10 +94,7 @@ def beats_chance(evidence: Evidence, sweep: Sweep, position: np.ndarray, reach: 
     if sweep.roc_auc - 0.5 > reach * np.sqrt(area) + 1e-9:
         return True
     # That test takes a lead that every cluster shares for variance, so a few clusters could never pass it.
-    if (
-        evidence.clusterings
-        and share_interval(evidence, roc_auc(evidence, sweep, position), reach / NORMAL_REACH).low > 0.5
-    ):
+    if evidence.clusterings and share_interval(evidence, roc_auc(evidence), reach / NORMAL_REACH).low > 0.5:
         return True
     base, counts = sweep.precision[-1], counts_of(evidence)
     if not counts.caught or (right := counts.caught / (counts.caught + counts.false_flags)) <= base:

@@ -8,6 +8,7 @@ import numpy as np
 
 from rarerank.decision.base import Decision
 from rarerank.decision.binary import BinaryDecision
+from rarerank.decision.sweep import Sweep
 from rarerank.metrics.settings import SETTINGS
 
 _SUMMED = ("losses", "weights", "rows", "stakes")
@@ -54,7 +55,10 @@ class Evidence:
 
     @classmethod
     def joined(cls, parts: list[Self]) -> Self:
-        return cls(**{name: np.concatenate([getattr(part, name) for part in parts]) for name in parts[0]._columns()})
+        columns = parts[0]._columns()
+        for name in columns:
+            columns[name] = np.concatenate([getattr(part, name) for part in parts])
+        return cls(**columns)
 
     def take(self, entries: np.ndarray) -> Self:
         return replace(self, **{name: column[entries] for name, column in self._columns().items()})
@@ -65,10 +69,24 @@ class Evidence:
     def __len__(self) -> int:
         return len(self.levels)
 
+    def swept(self, values: np.ndarray) -> tuple[Sweep, np.ndarray]:
+        """The sweep over `values`, and the position of each entry's value in its scores."""
+        distinct, position = np.unique(-values, return_inverse=True)
+        hits = self.weights * self.levels
+        caught, false = (np.append(0.0, np.bincount(position, part).cumsum()) for part in (hits, self.weights - hits))
+        return Sweep(-distinct, caught, false), position
+
+    @cached_property
+    def by_probability(self) -> tuple[Sweep, np.ndarray]:
+        return self.swept(self.probability)
+
+    def by_cut_value(self, cuts_money: bool) -> tuple[Sweep, np.ndarray]:
+        return self.swept(self.savings) if cuts_money and self.savings is not None else self.by_probability
+
     @cached_property
     def clusterings(self) -> list[np.ndarray]:
         """For each way in which entries depend on one another, the number of each entry's cluster."""
-        found = []
+        found: list[np.ndarray] = []
         for unit in () if self.units is None else self.units.T:
             distinct, clusters = np.unique(unit, return_inverse=True)
             is_new = not any(_are_alike(clusters, other) for other in found)
@@ -118,7 +136,9 @@ class Evidence:
         steps = np.floor(np.log(above) * exact_rows)
         starts = np.flatnonzero(np.diff(steps, prepend=-1).astype(bool) | np.diff(kinds, prepend=-1).astype(bool))
         columns = self._columns()
-        sums = {name: np.add.reduceat(columns[name][order], starts) for name in _SUMMED if name in columns}
+        sums: dict[str, Any] = {
+            name: np.add.reduceat(columns[name][order], starts) for name in _SUMMED if name in columns
+        }
         middles = np.searchsorted(passed, np.cumsum(sums["rows"]) - sums["rows"] / 2)
         scale = self.norms.max()  # so that no square overflows
         norms = scale * np.sqrt(np.add.reduceat((self.norms[order] / scale) ** 2, starts))

@@ -96,7 +96,7 @@ def reach(evidence: Evidence, basis: np.ndarray) -> float:
     """Student's quantile where a few clusters give the variance, as far as those hold several of the marked rows."""
     if not evidence.clusterings or not len(marked := np.flatnonzero(basis)):
         return NORMAL_REACH
-    count = min(np.count_nonzero(np.bincount(clusters[marked])) for clusters in evidence.clusterings)
+    count = min(int(np.count_nonzero(np.bincount(clusters[marked]))) for clusters in evidence.clusterings)
     return NORMAL_REACH + (student_reach(count - 1) - NORMAL_REACH) * (1 - count / len(marked))
 
 

@@ -90,7 +90,8 @@ class Assessment:
 
     @property
     def known_table(self) -> TextTable | None:
-        return self.known and figure_table("For entities that the model has met before", self.known._main_figures)
+        title = "For entities that the model has met before"
+        return None if self.known is None else figure_table(title, self.known._main_figures)
 
     @property
     def _asked_tables(self) -> list[TextTable]:
@@ -184,7 +185,7 @@ class BinaryAssessment(Assessment):
         elif not self.beats_chance:
             sentences.insert(0, _CHANCE)
         promise = self._shortfall if self.goal_met is False else self.guarantee
-        return [*sentences, *filter(None, [self.money and self.money.verdict, promise])]
+        return [*sentences, *filter(None, [self.money.verdict if self.money else None, promise])]
 
     @property
     def cut(self) -> str:
@@ -228,7 +229,7 @@ class ClassAssessment(Assessment):
                 f"{one.count:,.0f}",
                 with_bounds("recall", one.recall),
                 with_bounds("precision", one.precision),
-                worded("f1", one.f1 and one.f1.value),
+                worded("f1", one.f1.value if one.f1 else None),
             )
             for one in self.classes[:_MOST_CLASSES]
         ]

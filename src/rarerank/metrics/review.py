@@ -159,15 +159,19 @@ def assess_table(
     """
     table = as_table(table)
     raw = table if raw is None else as_table(raw)
-    n_rows, columns, given = table.shape[0], list(column_names(raw) or []), {}
+    is_array = isinstance(raw, np.ndarray)  # whose columns go by the model's names for them
+    columns = model.schema.sources[: raw.shape[1]] if is_array else list(column_names(raw) or [])
+    n_rows, given = table.shape[0], dict[str, pl.Series]()
 
     def typed(name: str) -> pl.Series:
-        return given[name] if name in given else typed_column(column_of(raw, name), name)
+        if name in given:
+            return given[name]
+        return typed_column(raw[:, columns.index(name)] if is_array else column_of(raw, name), name)
 
     def named(values: Any, role: str) -> str | None:
         if values is None or isinstance(values, str):
             return values
-        name = str(getattr(values, "name", None) or role)
+        name = str(getattr(values, "name", None) or {"by": "segment", "per": "value"}.get(role, role))
         name = f"{name} (given)" if name in given else name
         given[name] = typed_column(values, name)
         if len(given[name]) != n_rows:
@@ -175,7 +179,7 @@ def assess_table(
         return name
 
     lists_names = isinstance(by, list | tuple) and len(by) != n_rows and all(isinstance(name, str) for name in by)
-    names = by if lists_names else [] if by is None else [named(by, "by")]
+    names: Any = by if lists_names else [] if by is None else [named(by, "by")]
     questions = Questions(names, against, top, named(per, "per"), rows, named(groups, "groups"), named(time, "time"))
     sides = Sides.of(model, questions, [*columns, *given], lambda: [name for name in columns if is_dated(typed(name))])
     review = Review(model, questions, sides, n_jobs)

@@ -6,7 +6,7 @@ import numpy as np
 
 from rarerank.data.labels import Labels
 from rarerank.metrics.bands import number_bands, period_bands
-from rarerank.metrics.binary import binary_estimates, swept
+from rarerank.metrics.binary import binary_estimates
 from rarerank.metrics.classes import overall_estimates
 from rarerank.metrics.evidence import Evidence
 from rarerank.metrics.intervals import Figure, share_intervals
@@ -65,7 +65,7 @@ def periods_of(evidence: Evidence, dated: bool, labels: Labels, least_rows: int 
 def _figures(evidence: Evidence, labels: Labels) -> dict[str, Figure | None]:
     if not labels.is_binary:
         return share_intervals(evidence, overall_estimates(evidence, labels))
-    estimates = binary_estimates(evidence, *swept(evidence))
+    estimates = binary_estimates(evidence)
     figures = share_intervals(evidence, {name: estimates[name] for name in _BINARY})
     expected, found = float(np.average(evidence.probability, weights=evidence.weights)), figures["base_rate"]
     return figures | {"calibration": found.scaled(1 / expected) if found and expected > 1e-12 else None}

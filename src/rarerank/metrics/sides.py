@@ -112,10 +112,9 @@ def bands_of(per: Per, values: pl.Series) -> Bands:
 
 
 def _numbers(values: pl.Series) -> np.ndarray:
-    """Dates are days since 1970 on the local calendar."""
+    """Dates are days since 1970."""
     if is_dated(values):
-        local = values if values.dtype == pl.Date else values.dt.replace_time_zone(None)
-        values = local.dt.epoch("ms") / _MILLISECONDS_A_DAY
+        values = values.dt.epoch("ms") / _MILLISECONDS_A_DAY
     return values.cast(pl.Float64).to_numpy()
 
 

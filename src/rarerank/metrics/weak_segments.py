@@ -11,7 +11,7 @@ import numpy as np
 
 from rarerank.data.column import Column
 from rarerank.metrics.bands import number_in_words, round_edges
-from rarerank.metrics.binary import counts_of, roc_auc, swept
+from rarerank.metrics.binary import counts_of, roc_auc
 from rarerank.metrics.evidence import Evidence
 from rarerank.metrics.intervals import NORMAL_REACH, effective_count, reach, variance
 from rarerank.metrics.settings import SETTINGS
@@ -96,7 +96,7 @@ def _lead(sample: Evidence, inside: np.ndarray) -> float:
     pull, gap = np.zeros(len(sample)), 0.0
     for rows, sign in ((inside, -1), (~inside, 1)):
         part = sample.take(rows)
-        area = roc_auc(part, *swept(part))
+        area = roc_auc(part)
         pull[rows], gap = sign * area.pull, gap + sign * area.value
     error = np.sqrt(variance(sample, pull)) * reach(sample, inside & (sample.levels == 1)) / NORMAL_REACH
     return (gap - SETTINGS.weak_auc_gap / 2) / max(error, 1e-9)
@@ -104,7 +104,7 @@ def _lead(sample: Evidence, inside: np.ndarray) -> float:
 
 def weak_segment_note(evidence: Evidence, segment: Bands) -> str:
     parts = [evidence.take(segment.codes == code) for code in (0, 1)]
-    areas = [swept(part)[0].roc_auc for part in parts]
+    areas = [part.by_probability[0].roc_auc for part in parts]
     recalls = [percent(counts.caught / (counts.caught + counts.missed)) for counts in map(counts_of, parts)]
     return (
         f"The model serves rows where {segment.column!r} is {segment.names[0]} far worse than the rest: it catches "

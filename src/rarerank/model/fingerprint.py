@@ -53,12 +53,12 @@ class Fingerprint:
         if tally[-1] == self.checksum:
             return 1.0
         own, new = self.sums.astype(np.float64), tally[:-1].astype(np.float64)
-        excess = (own @ new) / n_rows - self.chance_rate
-        error = np.sqrt((own @ own) * (new @ new) / len(own)) / n_rows
+        excess = float(own @ new) / n_rows - self.chance_rate
+        error = float(np.sqrt((own @ own) * (new @ new) / len(own))) / n_rows
         gap = self.own_rate - self.chance_rate
         if gap <= 0 or excess <= max(_STANDARD_ERRORS * error, _LEAST_SHARE * gap, self.chance_rate):
             return 0.0
-        return min(float(excess / gap), 1.0)
+        return min(excess / gap, 1.0)
 
 
 def _hashes(X: Any, columns: np.ndarray) -> np.ndarray:

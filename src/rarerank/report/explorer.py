@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from rarerank.decision.sweep import Sweep
-from rarerank.metrics.binary import Counts, round_cut, swept
+from rarerank.metrics.binary import Counts, round_cut
 from rarerank.metrics.evidence import Evidence
 from rarerank.metrics.intervals import Figure, ratio, share_interval
 from rarerank.metrics.words import percent, whole
@@ -25,7 +25,7 @@ class Ranking:
 
     @classmethod
     def of(cls, name: str, evidence: Evidence, by_money: bool = False) -> Self:
-        sweep, position = swept(evidence, evidence.savings if by_money else None)
+        sweep, position = evidence.by_cut_value(by_money)
         if evidence.stakes is None:
             return cls(name, evidence, sweep, None)
         return cls(
@@ -51,7 +51,7 @@ class Ranking:
 
     def reliability(self) -> list[tuple[float, Figure]]:
         """Mean probability and real rate, in even bins up to the probabilities that few positives exceed."""
-        evidence, sweep = self.evidence, self.sweep if self.saved is None else swept(self.evidence)[0]
+        evidence, sweep = self.evidence, self.evidence.by_probability[0]
         count = int(np.clip(evidence.rows[evidence.levels == 1].sum() // _POSITIVES_A_BIN, 4, _MOST_BINS))
         expected = np.cumsum(np.diff(sweep.caught + sweep.false) * sweep.scores)
         top = sweep.scores[np.searchsorted(expected, expected[-1] / (2 * count))]

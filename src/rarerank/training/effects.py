@@ -96,7 +96,8 @@ def _date_views(days: np.ndarray, background: np.ndarray) -> list[_View]:
     def weekday(days: np.ndarray) -> np.ndarray:
         return (np.floor(days) + 3) % 7  # 1970 began on a Thursday
 
-    grid = np.unique(np.floor(np.linspace(*np.quantile(days, [0.02, 0.98]), _POINTS)))
+    first, last = np.quantile(days, [0.02, 0.98])
+    grid = np.unique(np.floor(np.linspace(first, last, _POINTS)))
     dates: list[float | str] = [str(day) for day in grid.astype(np.int64).astype("datetime64[D]")]
     trend = background + 7 * np.round((grid[:, None] - background) / 7)
     week = background - weekday(background) + np.arange(7)[:, None]
