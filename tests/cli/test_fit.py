@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -5,7 +6,7 @@ import polars as pl
 import pytest
 
 from rarerank import load
-from rarerank.cli import labelled
+from rarerank.data.sources import labelled
 
 
 def test_the_example_is_described_in_words(rarerank, example, tmp_path):
@@ -73,7 +74,7 @@ def test_na_among_words_is_a_blank_label_unless_the_column_is_named_as_text(fit,
 def test_a_streamed_table_gives_the_model_of_a_kept_one(fit, claims, parquet_folder, tmp_path, monkeypatch):
     folder = parquet_folder(claims())
     fit(folder, "-o", tmp_path / "kept")
-    monkeypatch.setattr(labelled, "_KEPT_BYTES", 20_000)
+    monkeypatch.setattr(labelled, "SETTINGS", replace(labelled.SETTINGS, kept_bytes=20_000))
     fit(folder, "-o", tmp_path / "streamed")
     kept, streamed = (load(tmp_path / name).predict_proba(claims(seed=1)) for name in ("kept", "streamed"))
     np.testing.assert_array_equal(kept, streamed)

@@ -50,9 +50,9 @@ def load_model(path: str | os.PathLike[str]) -> Model:
     if header.get("sha256") != _digest(arrays):
         raise RareRankError(f"The model {path} is damaged: its contents do not match its checksum.")
     try:
-        records, version = json.loads(arrays.pop(_RECORDS).tobytes()), int(header["version"])
-        upgrade(records, arrays, version)
-        model = rebuild(records, Model, arrays, use_defaults=version < FORMAT_VERSION)
+        records = json.loads(arrays.pop(_RECORDS).tobytes())
+        upgrade(records, arrays, int(header["version"]))
+        model = rebuild(records, Model, arrays)
         require(not arrays, "an array belongs to nothing")
     except (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError) as error:
         raise RareRankError(f"The model {path} is damaged. {error}") from error

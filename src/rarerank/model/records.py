@@ -22,7 +22,12 @@ _SCORER_HOMES = {
     "StumpScorer": "stumps",
     "TreeScorer": "trees",
 }
-_field_types = cache(get_type_hints)
+
+
+@cache
+def _field_types(record: Any) -> dict[str, Any]:
+    hints = get_type_hints(record)
+    return {field.name: hints[field.name] for field in dataclasses.fields(record)}
 
 
 def flatten(value: Any, arrays: dict[str, np.ndarray]) -> Any:
@@ -37,7 +42,8 @@ def flatten(value: Any, arrays: dict[str, np.ndarray]) -> Any:
         arrays[name := str(len(arrays))] = np.ascontiguousarray(value)
         return name
     if dataclasses.is_dataclass(value):
-        fields = {field.name: flatten(getattr(value, field.name), arrays) for field in dataclasses.fields(value)}
+        given = [field.name for field in dataclasses.fields(value) if not _is_unset(getattr(value, field.name), field)]
+        fields = {name: flatten(getattr(value, name), arrays) for name in given}
         return {"record": type(value).__name__, **fields}
     if isinstance(value, tuple):
         return [flatten(item, arrays) for item in value]
@@ -46,11 +52,13 @@ def flatten(value: Any, arrays: dict[str, np.ndarray]) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
 
-def rebuild(stored: Any, expected: Any, arrays: dict[str, np.ndarray], use_defaults: bool = False) -> Any:
-    """The value of type `expected` that `flatten` turned into `stored`.
+def _is_unset(value: Any, field: dataclasses.Field[Any]) -> bool:
+    """Empty defaults are left out of the file, since a table can have thousands of columns."""
+    return type(value) is type(field.default) and not isinstance(value, np.ndarray) and not value and not field.default
 
-    With `use_defaults`, for a file of an earlier version, a record may lack the fields that have a default.
-    """
+
+def rebuild(stored: Any, expected: Any, arrays: dict[str, np.ndarray]) -> Any:
+    """The value of type `expected` that `flatten` turned into `stored`. An absent field takes its default."""
     choices = get_args(expected) if isinstance(expected, UnionType) else (expected,)
     if type(stored) in choices and not isinstance(stored, dict | list):
         return stored
@@ -61,13 +69,12 @@ def rebuild(stored: Any, expected: Any, arrays: dict[str, np.ndarray], use_defau
         return arrays.pop(stored)
     if get_origin(expected) is tuple:
         require(isinstance(stored, list), "a list is missing")
-        return tuple(rebuild(item, get_args(expected)[0], arrays, use_defaults) for item in stored)
+        return tuple(rebuild(item, get_args(expected)[0], arrays) for item in stored)
     require(isinstance(stored, dict), f"{type(stored).__name__} stands where it does not belong")
     record = _record_type(str(stored.get("record")), choices)
-    names = [field.name for field in dataclasses.fields(record)]
-    names = [name for name in names if name in stored] if use_defaults else names
+    names = [name for name in _field_types(record) if name in stored]
     require(set(stored) == {"record", *names}, f"{record.__name__} has the wrong fields")
-    return record(**{name: rebuild(stored[name], _field_types(record)[name], arrays, use_defaults) for name in names})
+    return record(**{name: rebuild(stored[name], _field_types(record)[name], arrays) for name in names})
 
 
 def _record_type(name: str, choices: tuple[Any, ...]) -> Any:

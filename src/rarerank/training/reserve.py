@@ -18,25 +18,21 @@ from rarerank.model.head import Head
 from rarerank.model.scoring import score_table
 from rarerank.training.census import Census
 from rarerank.training.sampling import Sampler
+from rarerank.training.settings import SAMPLING
 
-_USUAL_SHARE = 0.3
-_MOST_SHARE = 0.5
-_MOST_ROWS = 2_000_000
 _WITNESSES = 500
-_RECURRING = 4  # a record that training holds this often will come again in new rows ...
-_FEW_RECORDS = 0.05  # ... unless more than this share of the records do so, as after oversampling
 _INDEPENDENT = "A confidence rests on rows that are independent and count alike, so it cannot be given"
 
 
 def reserve_share(census: Census, goal: Goal, confidence: float) -> float:
     if not census.labels.is_binary:
         raise RareRankError("A confidence needs one positive class against the rest.")
-    share = min(_USUAL_SHARE, _MOST_ROWS / census.n_rows)
+    share = min(SAMPLING.usual_reserve, SAMPLING.most_reserved_rows / census.n_rows)
     available, needed = int(census.level_counts[int(goal.kind != "fpr")]), rows_needed(goal, confidence)
     if goal.kind != "precision":  # whose bound needs a share that the labels have not influenced
-        share = float(np.clip((needed + 2 * needed**0.5) / available, share, _MOST_SHARE))
+        share = float(np.clip((needed + 2 * needed**0.5) / available, share, SAMPLING.most_reserve))
     require_enough(
-        goal, confidence, int(np.ceil(available * share)), _MOST_SHARE if goal.kind != "precision" else share
+        goal, confidence, int(np.ceil(available * share)), SAMPLING.most_reserve if goal.kind != "precision" else share
     )
     return share
 
@@ -55,8 +51,8 @@ def require_independent(rows: TrainingRows) -> None:
         raise RareRankError(f"{_INDEPENDENT} for rows that come in groups or in time order.")
     for level in (1, 0) if rows.units is not None else ():
         sizes = np.unique(np.asarray(rows.units)[rows.levels == level], return_counts=True)[1]
-        if np.mean(sizes >= _RECURRING) <= _FEW_RECORDS:
-            sizes = sizes[sizes < _RECURRING]
+        if np.mean(sizes >= SAMPLING.recurring_rows) <= SAMPLING.few_records:
+            sizes = sizes[sizes < SAMPLING.recurring_rows]
         if (copied := 1 - len(sizes) / sizes.sum()) > SETTINGS.tolerated_copies:
             kind = "positives" if level else "negatives"
             raise RareRankError(f"{_INDEPENDENT} here: {copied:.0%} of the {kind} are copies. Remove the copies.")
@@ -104,4 +100,6 @@ def _new_rows(hashes: np.ndarray, trained: np.ndarray, units: np.ndarray) -> np.
     n_units = np.unique(trained[first_of_each(trained, units)], return_counts=True)[1]
     is_first = np.zeros(len(hashes), dtype=bool)
     is_first[first_of_each(hashes)] = True
-    return (is_first & ~np.isin(hashes, records)) | np.isin(hashes, records[(n_units > 1) | (n_rows >= _RECURRING)])
+    return (is_first & ~np.isin(hashes, records)) | np.isin(
+        hashes, records[(n_units > 1) | (n_rows >= SAMPLING.recurring_rows)]
+    )

@@ -20,13 +20,8 @@ from rarerank.features.encoding import FoldEncoder
 from rarerank.pairs.structure import LevelPairs
 from rarerank.rankers.trees.thinning import PILOT_COMMON_ROWS, PILOT_RARE_ROWS, Thinner
 from rarerank.training.census import Census
+from rarerank.training.settings import SAMPLING
 
-_COMMON_FOR_EACH_RARE_ROW = 12
-_LEAST_COMMON_ROWS = 60_000
-MOST_ROWS = 450_000
-_MOST_CELLS = 30_000_000
-_WORTH_THINNING = 1.5  # times its quota, below which a class is kept whole
-_LEAST_ROWS_FOR_A_PILOT = 10
 _PILOT, _POOL, _RESERVE = range(3)  # independent streams of random numbers
 
 
@@ -46,9 +41,9 @@ class Sampler:
         census, counts = self.census, self.census.level_counts * (1 - self.reserve)
         common = 0 if census.labels.is_binary else int(counts.argmax())
         quotas, n_rare = _quotas(counts, common, census.width), np.delete(counts, common).sum()
-        shares = np.where(may_thin & (counts > _WORTH_THINNING * quotas), quotas / counts, 1.0)
+        shares = np.where(may_thin & (counts > SAMPLING.worth_thinning * quotas), quotas / counts, 1.0)
         pilot = None
-        if shares[common] < 1 and n_rare >= _LEAST_ROWS_FOR_A_PILOT:
+        if shares[common] < 1 and n_rare >= SAMPLING.least_pilot_rows:
             progress("Finding the rows that matter")
             even = np.full(len(counts), PILOT_RARE_ROWS / n_rare)
             even[common] = PILOT_COMMON_ROWS / counts[common]
@@ -115,9 +110,9 @@ def _refuse_bad_amounts(part: Part, name: str | None, first_row: int) -> None:
 
 def _quotas(counts: np.ndarray, common: int, width: int) -> np.ndarray:
     """Classes share the pool evenly, and what a small one does not need goes to the others."""
-    room = float(np.clip(_MOST_CELLS // width, 2 * _LEAST_COMMON_ROWS, MOST_ROWS))
+    room = float(np.clip(SAMPLING.most_cells // width, 2 * SAMPLING.least_common_rows, SAMPLING.most_rows))
     quotas = counts.astype(np.float64)
-    useful = max(_LEAST_COMMON_ROWS, _COMMON_FOR_EACH_RARE_ROW * np.delete(counts, common).sum())
+    useful = max(SAMPLING.least_common_rows, SAMPLING.common_per_rare_row * np.delete(counts, common).sum())
     quotas[common] = min(quotas[common], useful)
     for done, level in enumerate(np.argsort(quotas, kind="stable")):
         quotas[level] = min(quotas[level], room / (len(quotas) - done))
