@@ -28,13 +28,13 @@ def test_leaks_and_identifiers_are_named(fit, claims, csv):
     assert "'refund' nearly gives the label away" in out and "'ref' looks like an identifier" in out
 
 
-def test_side_columns_govern_the_fit_and_are_not_features(fit, claims, csv):
+def test_side_columns_govern_the_fit_and_only_the_time_stays_a_column(fit, claims, csv):
     rows = pl.int_range(600)
     path = csv(
         claims().with_columns(w=1 + rows % 3, customer=rows // 5, day=pl.date(2024, 1, 1) + pl.duration(days=rows))
     )
     found = fit(path, "--weight", "w", "--group", "Customer", "--time", "day", "--drop", "ref", "--json").json
-    assert [column["name"] for column in found["columns"]] == ["amount", "age", "region"]
+    assert [column["name"] for column in found["columns"]] == ["amount", "age", "region", "day"]
     assert found["splits"] == "time" and found["weighted"]
     assert fit(path, "--group", "customer", "--json").json["splits"] == "groups"
 

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import count, pairwise
 
 import numpy as np
@@ -176,8 +177,7 @@ def test_the_pool_does_not_depend_on_the_parts(places):
 
 @pytest.mark.parametrize(("shares", "positive"), [([0.1, 0.9], 1), ([0.5, 0.5], 1), ([0.5, 0.3, 0.1999, 0.0001], None)])
 def test_the_pool_is_bounded_and_stands_for_every_class(monkeypatch, shares, positive):
-    monkeypatch.setattr(pooling, "_LEAST_COMMON_ROWS", 2000)
-    monkeypatch.setattr(pooling, "MOST_ROWS", 15_000)
+    monkeypatch.setattr(pooling, "SAMPLING", replace(pooling.SAMPLING, least_common_rows=2000, most_rows=15_000))
     y = np.random.default_rng(0).choice(len(shares), N_ROWS, p=shares)
     pool = pool_of(InMemory(Part(X[["amount"]].to_numpy() + y[:, None], y)), positive)
     assert 12_000 < len(pool.rows) < 1.5 * 15_000
