@@ -4,8 +4,8 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
-from rarerank import RareRankError
-from rarerank.data.labels import read_labels, read_weights
+from rarerank import RareRankError, RareRankWarning
+from rarerank.data.labels import choose_labels, read_labels, read_weights
 
 
 @pytest.mark.parametrize(
@@ -71,3 +71,18 @@ def test_an_ordered_type_states_the_order():
 def test_bad_weights_are_refused(weights, message):
     with pytest.raises(RareRankError, match=message):
         read_weights(weights, 2)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(("no", "yes"), [(0, 1), (-1, 1), (0.0, 1.0), (False, True), ("No", "Yes"), ("f", "t")])
+def test_where_neither_class_is_rare_the_positive_is_the_one_that_says_yes(no, yes):
+    for n_yes, positive in [(40, yes), (60, yes), (66, yes), (70, no)]:
+        labels = choose_labels({no: 100 - n_yes, yes: n_yes})
+        assert labels.classes[labels.positive] == positive
+
+
+def test_between_other_labels_the_choice_is_named():
+    with pytest.warns(RareRankWarning, match="Took 'ok' as the class to find"):
+        assert choose_labels({"ok": 50, "fraud": 50}).positive == 1
+    with pytest.raises(RareRankError, match="VotingClassifier"):
+        choose_labels({0: 90, 1: 10}, pos_label=2)

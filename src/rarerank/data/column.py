@@ -53,10 +53,17 @@ class Column:
     element: int | None = None  # A schema has a column for each place in such lists.
 
     def __post_init__(self) -> None:
-        require(self.kind in ("number", "date", "text", "words", *UNREAD_KINDS), f"{self.name!r} is of no known kind")
+        require(self.kind in ("number", "date", "text", "words", *UNREAD_KINDS), "a column's kind is unknown")
         require(self.decimal in ("", ".", ",") and self.zone in ("none", "local", "utc"), "a spelling is unknown")
         require(dates.is_date_format(self.date_format) and abs(self.origin) < 2**63, "a spelling is unknown")
         require(self.element is None or 0 <= self.element < self.length, "an element lies outside its list")
+
+    @classmethod
+    def of_numbers(cls, name: str) -> Self:
+        """As `Column(name, "number")` and ten times quicker, for a sparse matrix with a column for each word."""
+        column = object.__new__(cls)
+        vars(column).update(name=name, kind="number")
+        return column
 
     @property
     def source(self) -> str:

@@ -102,6 +102,8 @@ def column_labels(table: Any) -> list[Any]:
 def rows_of(table: Any) -> Sequence[Sequence[Any]]:
     if isinstance(table, pl.DataFrame):
         return [table.row(row) for row in range(table.height)]
+    if len(table) == 1 and hasattr(table, "iloc") and (row := table.iloc[0]).dtype.name == "object":
+        return [row.tolist()]  # This is several times quicker, but would make floats of a row of numbers.
     return (table if isinstance(table, np.ndarray) else table.to_numpy(dtype=object)).tolist()
 
 
@@ -150,8 +152,8 @@ def stack_rows(parts: list[Any]) -> Any:
 def columns_of(table: Any, positions: Sequence[int]) -> list[Any]:
     """Each as its library's series, or as an array."""
     if isinstance(table, pl.DataFrame):
-        columns = table.get_columns()
-        return [columns[position] for position in positions]
+        own = table.get_columns()
+        return [own[position] for position in positions]
     if is_from(table, "pandas", "DataFrame"):
         columns = [series for _, series in table.items()]
     else:

@@ -113,7 +113,7 @@ class Head:
             values, counts = pl.concat([values, earlier.values.alias("")]), np.append(counts, earlier.counts)
         plain = plain_samples({name: values}).get(name)
         most = 2 * SETTINGS.sample_rows
-        self.samples[name] = Sample(values[:most], counts[:most], plain and plain.plain)
+        self.samples[name] = Sample(values[:most], counts[:most], plain.plain if plain else None)
 
     def _is_in_doubt(self, name: str, n_rows: int) -> bool:
         if name in self.stored:

@@ -50,9 +50,10 @@ class Schema:
         `words` are the names or positions of columns of free text. The kind and spelling of `known` columns is settled.
         """
         table = as_table(table)
-        names, wordy = _own_names(table), _named(words or (), _own_names(table))
+        names = _own_names(table)
+        wordy = _named(words, names) if words else set()
         if _is_matrix(table) and not wordy:
-            return cls(tuple(Column(name, "number") for name in names), named=False)
+            return cls(tuple(map(Column.of_numbers, names)), named=False)
         found, columns = frame_columns(table, known, wordy), []
         for name, cells in zip(names, columns_of(table, range(len(names))), strict=True):
             column = _as_words(found[name], cells) if name in wordy else found[name]
@@ -90,8 +91,8 @@ class Schema:
 
     @cached_property
     def _takes_matrices(self) -> bool:
-        needed = self.inputs.values()
-        return all(one.kind == "number" and not (one.gap_values or one.origin or one.length) for one in needed)
+        kinds = ("number", *UNREAD_KINDS)
+        return all(one.kind in kinds and not (one.gap_values or one.origin or one.length) for one in self.columns)
 
     def without(self, positions: Iterable[int], kind: str = "identifier") -> Self:
         """With these columns marked as one of the kinds that are never read."""
@@ -104,9 +105,9 @@ class Schema:
     def read(self, table: Any, first_row: int = 0) -> Any:
         """A float array or a sparse matrix comes back as it is; all else becomes a column-major float64 array."""
         table = as_table(table)
-        positions = self.positions(table)
-        if _is_matrix(table) and self._takes_matrices:
+        if _is_matrix(table) and table.shape[1] == len(self.columns) and self._takes_matrices:
             return table if table.dtype in (np.float32, np.float64) else table.astype(np.float64)
+        positions = self.positions(table)
         # A few rows are far quicker to convert cell by cell than column by column.
         is_few = 0 < table.shape[0] <= SETTINGS.few_rows
         if is_few and (matrix := self._by_cells(table, positions)) is not None:
@@ -220,7 +221,7 @@ def frame_columns(table: Any, known: Mapping[str, Column] | None = None, text: I
     unknown = {at: name for at, name in enumerate(names) if name not in known}
     cells = dict(zip(unknown.values(), columns_of(table, list(unknown)), strict=True))
     # Plain numbers need no looking at, which keeps wide tables quick.
-    found = {name: Column(name, "number") for name, one in cells.items() if _holds_numbers(as_array(one), "iuf")}
+    found = {name: Column.of_numbers(name) for name, one in cells.items() if _holds_numbers(as_array(one), "iuf")}
     found |= infer_columns(RawTable.in_memory(cells), [name for name in cells if name not in found], text=set(text))
     return {name: known.get(name) or found[name] for name in names}
 

@@ -96,7 +96,7 @@ class TypedFile:
     def beside(self, other: Self) -> Self:
         """With the columns of `other` that this lacks."""
         added = [name for name in other.columns if name not in self.own]
-        columns, own = ({name: mapping[name] for name in added} for mapping in (other.columns, other.own))
+        columns, own = {name: other.columns[name] for name in added}, {name: other.own[name] for name in added}
         return replace(self, columns=self.columns | columns, own=self.own | own)
 
     def only(self, names: Collection[str]) -> Self:

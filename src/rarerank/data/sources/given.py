@@ -49,8 +49,8 @@ def labelled(
             roles_in_file(given), drop=file.drop, text=[*file.text, *keys], unlabelled=unlabelled, words=words
         )
         return LabelledFile.to_learn(file.open(), file.reading, roles, positive).labelled()
-    names = {role: one if isinstance(one, str) else getattr(one, "name", None) for role, one in given.items()}
-    names = {role: name for role, name in names.items() if isinstance(name, str) and name}
+    own = {role: one if isinstance(one, str) else getattr(one, "name", None) for role, one in given.items()}
+    names = {role: name for role, name in own.items() if isinstance(name, str) and name}
     if not is_lazy(table):
         whole, positive, left_out = with_blanks_settled(in_memory(table, given), unlabelled, positive)
         whole = whole._replace(columns=frame_columns(whole.table, text=[*words, *keys]))
@@ -68,7 +68,7 @@ def roles_in_file(given: dict[str, Any]) -> Roles:
             raise RareRankError(
                 f"With a file, {ARGUMENTS[role]} must name a column, and not be a {type(one).__name__}."
             )
-    return Roles(*map(given.get, ARGUMENTS))
+    return Roles(given["y"], given.get("weight"), given.get("group"), given.get("time"))
 
 
 def in_memory(table: Any, given: dict[str, Any]) -> Part:

@@ -152,7 +152,7 @@ class LabelledFile:
             self._check_sides(typed, counted, place)
             if y.has_nulls():
                 typed, y, rows = typed.filter(counted), y.filter(counted), rows[counted.to_numpy()]
-            side = {role: typed[name].to_numpy() for role, name in self.roles.side.items()}
+            side: dict[str, Any] = {role: typed[name].to_numpy() for role, name in self.roles.side.items()}
             if self.extra is not None:
                 side |= {"row": rows} | {f"column:{name}": typed[self.file.table.find(name)] for name in self.extra}
             if len(y):  # NumPy would turn whole-number labels into floats to hold a blank.
@@ -211,7 +211,7 @@ def _if_small(read: Iterable[Read]) -> list[Read]:
     kept, size = [], 0.0
     for typed, place in read:
         if (
-            size := size + typed.estimated_size() + 16 * typed.height * typed.dtypes.count(pl.String)
+            size := size + typed.estimated_size() + 16 * typed.height * typed.dtypes.count(pl.String())
         ) > SETTINGS.kept_bytes:
             return []
         kept.append((typed, place))

@@ -30,7 +30,7 @@ def feature_names(columns: Sequence[Any], taken: dict[str, list[Any]]) -> list[A
     for role, names in taken.items():
         if unknown := [name for name in names if name not in columns]:
             raise RareRankError(
-                f"{ARGUMENTS[role]} names {unknown[0]!r}, but the table's columns are {listing(columns, 30)}."
+                f"{ARGUMENTS[role]} names {unknown[0]!r}, but the table's columns are {listing(columns, 30) or 'unnamed'}."
             )
     others = {name for role, names in taken.items() if role != "time" for name in names}
     if not (features := [name for name in columns if name not in others]):
