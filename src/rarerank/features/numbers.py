@@ -22,7 +22,10 @@ class Numbers(FeatureSet):
         return [(column,) for column in self.columns.tolist()]
 
     def fill(self, block: Block, out: np.ndarray) -> None:
-        out[:] = block.X.T[self.columns]
+        if block.X.flags.f_contiguous and block.X.dtype == out.dtype:  # one copy, and not two
+            block.X.T.take(self.columns, axis=0, out=out, mode="clip")
+        else:
+            out[:] = block.X.T[self.columns]
 
 
 def learn(builder: Builder) -> None:

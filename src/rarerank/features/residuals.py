@@ -52,6 +52,8 @@ class Residuals(NamedTuple):
         shares = trees.shares(features.T)
         scores = shares.sum(axis=1)
         risk = 1 / (1 + np.exp(-scores - fit_log_odds(pairs, scores, free_slope=False)[2]))
+        if np.mean((rare - risk) ** 2) < SETTINGS.least_residual * rare.var():
+            return None
         order = np.argsort(-np.abs(shares[:, own]).mean(axis=0), kind="stable")
         values = features[own][order]
         values[np.isinf(values)] = np.nan

@@ -66,6 +66,8 @@ class FeatureSettings:
     searched_columns: int = 500
     # With fewer rows of a class, nothing could pass.
     least_searched_rows: int = 12
+    # Where a few trees leave less than this share of the labels' variance, the full ones need no help.
+    least_residual: float = 0.02
     # Trees combine columns of fewer values in a split or two.
     least_paired_values: int = 4
     # The most important columns are paired with this many of the next, to keep the pairs in the hundreds.

@@ -33,6 +33,9 @@ class LearnerSettings:
     lone_overshoot: float = 1.2
     # A fall of this share of the loss with no model is not worth more trees.
     negligible_gain: float = 7e-4
+    # Where only this share of the loss is left, running on, or a mean of more runs, would only slow the scoring.
+    solved_loss: float = 0.03
+    solved_runs: int = 2
     # Trees of patience times rare rows: small tables are noisy, and cheap to wait for.
     patience_rows: int = 50_000
     patience: tuple[int, int] = (24, 120)
@@ -48,7 +51,7 @@ class LearnerSettings:
     # With more rare rows than this, a trial on a few splits can tell whether a learner helps.
     trial_rare_rows: int = 300
     trial_runs: int = 2
-    # It helps if the loss falls by this share, and by this much in log likelihood, which chance seldom gives.
+    # It helps if the loss falls by this share of that with no model, and by more log likelihood than chance gives.
     worthwhile_share: float = 0.004
     worthwhile_gain: float = 2.0
     # Of a row's mean squared length: unit-length TF-IDF then gets about what cross-validation picks for it.

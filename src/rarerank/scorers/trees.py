@@ -16,7 +16,7 @@ from rarerank.scorers.checks import check_width
 
 MAX_DEPTH = 8
 _HALF_LIMIT = float(np.finfo(np.float16).max)
-_BLOCK = 512
+_BLOCK = 4096
 _CHUNK = 8192
 
 

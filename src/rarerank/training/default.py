@@ -132,7 +132,8 @@ def _helps(problem: Problem, leader: CrossFit, tried: list[RunFit]) -> bool:
     scores = np.array([of_leader, np.concatenate([fit.held for fit in tried])])
     shares, slopes = blend_weights(scores, np.array([1, SETTINGS.partner_prior]), pairs)
     alone, blended = (fit_log_odds(pairs, some)[0] for some in (of_leader, (scores.T * shares * slopes).sum(axis=1)))
-    return alone - blended > max(SETTINGS.worthwhile_share * alone / problem.effort, SETTINGS.worthwhile_gain)
+    without_model = fit_log_odds(pairs, np.zeros(len(rows)))[0]
+    return alone - blended > max(SETTINGS.worthwhile_share * without_model / problem.effort, SETTINGS.worthwhile_gain)
 
 
 def _merged(fit: CrossFit) -> CrossFit:

@@ -26,7 +26,7 @@ def cross_fit_trees(problem: Problem, binned: Binned, settings: TreeSettings, rn
 
     pairs = problem.validated_pairs
     least = fit_log_odds(pairs, np.zeros(pairs.n_rows))[0]
-    negligible, best = SETTINGS.negligible_gain * least, min(3, len(draws) - 1)
+    negligible, solved, best = SETTINGS.negligible_gain * least, SETTINGS.solved_loss * least, min(3, len(draws) - 1)
     overshoot = SETTINGS.overshoot if len(problem.final_runs) > 1 else SETTINGS.lone_overshoot
     patience = np.clip(SETTINGS.patience_rows / max(problem.pairs.n_rare, 1), *SETTINGS.patience)
     for draw, results in enumerate(problem.threads.in_step(step, len(boosters), len(draws))):
@@ -35,9 +35,11 @@ def cross_fit_trees(problem: Problem, binned: Binned, settings: TreeSettings, rn
         pooled = problem.pooled(list(scores))
         if (loss := fit_log_odds(pairs, pooled)[0]) < least - negligible:
             least, best = loss, max(best, draw)
-        if travelled[draw] <= overshoot * travelled[best]:
-            kept, held, offset = draw + 1, pooled, float(np.mean([intercepts[run] for run in problem.final_runs]))
+        if travelled[draw] <= (1 if least < solved else overshoot) * travelled[best]:
+            kept, held, offsets = draw + 1, pooled, intercepts
         elif trees[draw] - trees[best] >= patience:
             break
-    scorers = [boosters[run].scorer(len(problem.encoding.encoder.sources), kept) for run in problem.final_runs]
+    runs = problem.final_runs[: SETTINGS.solved_runs if least < solved else None]
+    scorers = [boosters[run].scorer(len(problem.encoding.encoder.sources), kept) for run in runs]
+    offset = float(np.mean([offsets[run] for run in runs]))
     return CrossFit(held, [Member(TreeScorer.mean_of(scorers), 1.0)], offset, [Member(scorers[0], 1.0)])
