@@ -254,6 +254,7 @@ class RareClassifier(ClassifierMixin, BaseEstimator):
 
     def with_past(self, log: Any, labels: Any = None, related: Mapping[str, Any] | None = None) -> Self:
         """A copy whose past is these rows. A blank label is one that is not known yet."""
+        require_aligned(log=log, labels=labels)
         other = copy.copy(self)
         other.past_ = past_of(self._fitted, log, labels, related)
         return other

@@ -29,9 +29,8 @@ def feature_names(columns: Sequence[Any], taken: dict[str, list[Any]]) -> list[A
     """The columns that no role takes, and that of the times. A label that stayed among them would be learnt from."""
     for role, names in taken.items():
         if unknown := [name for name in names if name not in columns]:
-            raise RareRankError(
-                f"{ARGUMENTS[role]} names {unknown[0]!r}, but the table's columns are {listing(columns, 30) or 'unnamed'}."
-            )
+            own = listing(columns, 30) or "unnamed"
+            raise RareRankError(f"{ARGUMENTS[role]} names {unknown[0]!r}, but the table's columns are {own}.")
     others = {name for role, names in taken.items() if role != "time" for name in names}
     if not (features := [name for name in columns if name not in others]):
         raise RareRankError(f"The table has no columns left to learn from. Its columns: {listing(columns)}.")
