@@ -1,64 +1,64 @@
-"""What each ingredient of the default model adds: the suite's means with that ingredient changed.
+"""What each ingredient of the default model adds: the mean AP over the tables with that ingredient changed.
 
-python benchmarks/ingredients.py YARDSTICK_DIR DATA_DIR/suite
+python benchmarks/ingredients.py [--folder TABLES] [--variants "no network" "effort 10"]
 """
 
-from contextlib import ExitStack
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
 import pandas as pd
-import yardsticks
+import tables
+from public_tables import folder_tables, public_tables
+from records import OURS, parser, record
 
-from rarerank.decision import binary
-from rarerank.features import encoding
+from rarerank import RareClassifier
+from rarerank.features import amounts, contrasts, encoding, group_medians, hot_spots, ratios
 from rarerank.training import default
 
 
-def with_loss(**changes: float) -> Any:
+def with_trees(**changes: float) -> Any:
     usual = default.tree_settings
     return patch.object(default, "tree_settings", lambda problem: replace(usual(problem), **changes))
 
 
-def without(chooser: str) -> Any:
-    return patch.object(encoding, chooser, lambda *_: [])
+def without(*kinds: Callable[..., None]) -> Any:
+    return patch.object(encoding, "KINDS", [kind for kind in encoding.KINDS if kind not in kinds])
 
 
-def variants() -> dict[str, list[Any]]:
-    no_net = patch.object(default, "_net_if_helpful", lambda *_: None)
-    no_forest = patch.object(default, "_wants_forest", lambda *_: False)
-    no_pockets = patch.object(default, "has_pockets", lambda *_: False)
-    return {
-        "the default": [],
-        "no network": [no_net],
-        "no forest": [no_forest],
-        "no trees for pockets": [no_pockets],
-        "no random cuts": [patch.object(default, "_SCARCE_RARE_ROWS", 0)],
-        "no contrasts of columns": [without("choose_contrasts"), without("choose_norms")],
-        "no pairs of text columns": [without("choose_combinations")],
-        "cut on the labels, not on expected counts": [patch.object(binary, "_SMOOTHED_GOALS", ())],
-        "trees alone": [no_net, no_forest, no_pockets],
-        "trees alone, log loss only": [no_net, no_forest, no_pockets, with_loss(log_loss_share=1.0)],
-        "trees alone, rank-weighted pairs only": [no_net, no_forest, no_pockets, with_loss(log_loss_share=0.0)],
-        "trees alone, plain pairs only": [no_net, no_forest, no_pockets, with_loss(log_loss_share=0.0, top_weight=0.0)],
-    }
+def with_options(**options: Any) -> Any:
+    return patch.object(tables, "build", lambda *_: RareClassifier(n_jobs=1, random_state=0, **options))
 
 
-def main() -> None:
-    parser = yardsticks.parser(__doc__)
-    parser.add_argument("data", type=Path)
-    args = parser.parse_args()
-    yardstick, means = yardsticks.load(args.yardstick, "yardstick"), {}
-    for name, patches in variants().items():
-        with ExitStack() as stack:
-            for change in patches:
-                stack.enter_context(change)
-            scores = [yardstick.score("rarerank:RareClassifier", path) for path in yardsticks.tables(args.data)]
-        means[name] = pd.DataFrame(scores)[["ap", "f1", "auc", "brier"]].mean()
-    print(yardsticks.markdown(pd.DataFrame(means).T, 4))
+VARIANTS: dict[str, Callable[[], Any]] = {
+    "the default": with_options,
+    "effort 10": partial(with_options, effort=10),
+    "no network": partial(with_options, ranker="trees"),
+    "no random cuts": partial(with_trees, random_cuts=0.0),
+    "no smoothing of leaves": partial(with_trees, smoothing=0.0),
+    "log loss only": partial(with_trees, log_loss_share=1.0),
+    "pair loss only": partial(with_trees, log_loss_share=0.0),
+    "no contrasts of related columns": partial(without, contrasts.learn, group_medians.learn),
+    "no search for ratios": partial(without, ratios.learn),
+    "no search for maps or amounts": partial(without, hot_spots.learn, amounts.learn),
+}
+
+
+def run(variants: list[str], folder: Path | None = None) -> None:
+    chosen = list(public_tables() if folder is None else folder_tables(folder))
+    for variant in variants:
+        with VARIANTS[variant]():
+            means = pd.DataFrame([tables.measure(OURS, table, labels) for _, table, labels in chosen]).mean()
+        row = {"variant": variant, "tables": "public" if folder is None else folder.resolve().name}
+        record("ingredients", [row | means[["ap", "f1", "cpu_s"]].to_dict()], list(row))
+        print(f"{variant}: AP {means['ap']:.4f} in {means['cpu_s']:.2f} s", flush=True)
 
 
 if __name__ == "__main__":
-    main()
+    arguments = parser(__doc__)
+    arguments.add_argument("--variants", nargs="+", choices=list(VARIANTS), default=list(VARIANTS))
+    arguments.add_argument("--folder", type=Path)
+    run(**vars(arguments.parse_args()))
