@@ -61,7 +61,7 @@ def test_assess_is_a_backtest_in_which_the_new_labels_ripen(model, backtest):
 
 def test_noise_is_not_learnt_from_the_labels_of_a_rows_own_moment():
     log = LOG.assign(when=LOG.when.dt.floor("D"))
-    y = (np.random.default_rng(1).random((60, 40)) < 0.1)[log.when.dt.dayofyear - 1, log.shop].astype(int)
+    y = (np.random.default_rng(1).random((60, 40)) < 0.1)[log.when.dt.day_of_year - 1, log.shop].astype(int)
     known = fit(log[:CUT], y[:CUT], History("when", "shop", label_delay=0)).with_past(log, y)
     assert roc_auc_score(y[CUT:], risk(known, log[CUT:])) < 0.6
 
