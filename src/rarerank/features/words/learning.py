@@ -9,9 +9,8 @@ from rarerank.features.settings import SETTINGS as FEATURE_SETTINGS
 from rarerank.features.words.corpus import Corpus
 from rarerank.features.words.held_out import add_held_out
 from rarerank.features.words.quotes import strongest_words
-from rarerank.features.words.scores import N_JOINT, WordScores
+from rarerank.features.words.scores import N_JOINT, TextLength, WordScores
 from rarerank.features.words.settings import SETTINGS
-from rarerank.features.words.shapes import TextShape
 
 
 def learn(builder: Builder) -> None:
@@ -32,7 +31,7 @@ def learn(builder: Builder) -> None:
 
     add_held_out(builder, partial(corpus.features, pairs, max(floor, SETTINGS.fewest_rows_in_a_fold)), fitted)
     for column in columns:
-        builder.add(TextShape(column))
+        builder.add(TextLength(column))
 
 
 def _corpus(builder: Builder, columns: tuple[int, ...]) -> Corpus:

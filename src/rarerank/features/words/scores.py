@@ -9,11 +9,10 @@ import polars as pl
 
 from rarerank.data.schema import Schema
 from rarerank.features.base import Block, FeatureSet, Sources
-from rarerank.features.words.bag import WORD, Bag
+from rarerank.features.words.bag import GRAM, WORD, Bag
 from rarerank.features.words.linear import N_SCORES
 from rarerank.features.words.ranker import TermWeights
 from rarerank.features.words.settings import SETTINGS
-from rarerank.runtime.jit import kernel
 from rarerank.runtime.records import require, require_array
 
 N_JOINT = N_SCORES + 1
@@ -30,7 +29,7 @@ class SpeltWord:
 class WordScores(FeatureSet):
     """One ranker reads all the free-text columns.
 
-    The features are its two scores and the weight of the most alarming term. Then come, for each column, the share of
+    The features are its two scores and the part of the first that is due to n-grams. Then come, for each column, the share of
     its words that the ranker knows and, if there are several columns, each one's part of the first score.
     """
 
@@ -75,6 +74,20 @@ class WordScores(FeatureSet):
             shares[:, :N_JOINT] = 0
 
 
+@dataclass(frozen=True)
+class TextLength(FeatureSet):
+    column: int
+
+    def sources(self, earlier: Sources) -> Sources:
+        return [(self.column,)]
+
+    def suits(self, schema: Schema) -> bool:
+        return self.column in schema.word_columns
+
+    def fill(self, block: Block, out: np.ndarray) -> None:
+        out[0] = np.log1p(text_bytes([block.texts[self.column]]))
+
+
 def in_parts(columns: list[pl.Series]) -> Iterator[tuple[slice, list[pl.Series]]]:
     """Runs of rows that hold a bounded amount of text, unless one row alone holds more."""
     parts = np.cumsum(text_bytes(columns)) // SETTINGS.bytes_at_a_time
@@ -92,30 +105,10 @@ def text_features(ranker: TermWeights, columns: list[pl.Series]) -> np.ndarray:
 
 def bag_features(ranker: TermWeights, bag: Bag, rows: np.ndarray) -> np.ndarray:
     """[features, rows], as `WordScores` lists them."""
-    weights, is_word = ranker.spread_over(bag), bag.kinds == WORD
-    by_term = np.stack([*map(bag.with_grams, weights), is_word, is_word & (weights[0] != 0)], axis=1, dtype=np.float32)
-    sums = np.zeros((by_term.shape[1] + 1, bag.n_columns, len(rows)))
-    _add_up(bag.terms.starts, bag.terms.items, bag.texts_of(rows), by_term, sums.reshape(len(sums), sums[0].size))
-    scores = sums[:N_SCORES] * bag.terms.factors[bag.texts_of(rows)].reshape(sums.shape[1:])
-    n_words, n_known, highest = sums[N_SCORES:]
-    known = np.where(n_words > 0, n_known / np.maximum(n_words, 1), np.nan)
-    joint = [*(scores.sum(axis=1) + ranker.offsets[:, None]), highest.max(axis=0)]
-    return np.array([*joint, *known, *(scores[0] if bag.n_columns > 1 else ())], np.float32)
-
-
-@kernel
-def _add_up(starts: np.ndarray, items: np.ndarray, texts: np.ndarray, by_term: np.ndarray, out: np.ndarray) -> None:
-    """For each text, the sums of the four values of its terms, and the highest first value."""
-    for place, text in enumerate(texts):
-        first, second, third, fourth, highest = 0.0, 0.0, 0.0, 0.0, 0.0
-        for at in range(np.uint64(starts[text]), np.uint64(starts[text + 1])):
-            term = items[at]
-            first, second, highest = first + by_term[term, 0], second + by_term[term, 1], max(highest, by_term[term, 0])
-            third, fourth = third + by_term[term, 2], fourth + by_term[term, 3]
-        out[0, place], out[1, place], out[2, place], out[3, place], out[4, place] = (
-            first,
-            second,
-            third,
-            fourth,
-            highest,
-        )
+    (weak, strong), is_word = ranker.spread_over(bag), bag.kinds == WORD
+    parts = bag.scores(weak, rows)
+    joint = [parts.sum(axis=0) + ranker.offsets[0], bag.scores(strong, rows).sum(axis=0) + ranker.offsets[1]]
+    joint.append(bag.scores(weak * (bag.kinds == GRAM), rows).sum(axis=0))
+    words, known = (bag.scores(marks.astype(np.float32), rows) for marks in (is_word, is_word & (weak != 0)))
+    with np.errstate(invalid="ignore"):
+        return np.array([*joint, *known / words, *(parts if bag.n_columns > 1 else ())], np.float32)
