@@ -6,7 +6,7 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class SamplingSettings:
     # More common rows than this for each rare one no longer improve the ranking, once they are the hard ones.
-    common_per_rare_row: int = 12
+    common_per_rare_row: int = 4
     # A table with fewer common rows is quick to train on whole, and its figures need them all.
     least_common_rows: int = 60_000
     # These bound the memory and time of training, whatever the table's size.
