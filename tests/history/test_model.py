@@ -218,6 +218,7 @@ def test_a_past_that_is_too_short_or_too_old_is_named(model):
         ({"history": History("when", "card", label_delay="7m")}, "Cannot read the label delay"),
         ({"history": History("when", "card", label_delay="-1d")}, "0 or more"),
         ({"history": History("amount", "card", label_delay="1d")}, "same units"),
+        ({"history": History("when", "card", label_delay="9w")}, "take 63 days to be known"),
         ({"history": History("when", "when")}, "only one of"),
         ({"related": {"shops": SHOPS}}, "must name each table"),
         ({"related": {"shops": Related(pd.concat([SHOPS, SHOPS[4:5]]), "shop")}}, "shop '4' in rows 5 and 40"),

@@ -18,6 +18,7 @@ from rarerank.decision.goals import parse_goal
 from rarerank.errors import RareRankError, listing
 from rarerank.model.file import save_model
 from rarerank.model.model import Model
+from rarerank.rankers.precompile import compiling_alongside
 from rarerank.runtime.threads import thread_count
 
 
@@ -49,7 +50,7 @@ def fit_file(
 ) -> None:
     _check(request, roles, report)
     check_outputs([output, report], [path, request.pairs, *request.log.files])
-    with progress(logged=True) as stage:
+    with progress(logged=True) as stage, compiling_alongside(request.jobs):
         table = open_table(path, reading)
         if request.pairs is None:
             model = _fit_labels(table, reading, roles, request, stage)

@@ -9,7 +9,7 @@ import numpy as np
 from rarerank.data.files.table import Table
 from rarerank.errors import RareRankError
 from rarerank.history.past import Past
-from rarerank.history.plan import FIRST_RELATED, LABELS, ROWS
+from rarerank.history.plan import FIRST_RELATED, LABELS, ROWS, Input
 from rarerank.history.reading import known_at, outcomes, read_events, read_log, require_columns
 from rarerank.history.request import checked_related
 from rarerank.history.tables import opened
@@ -49,7 +49,7 @@ class Live:
 
     def score(self, event: Mapping[str, Any]) -> Any:
         """The probability of the positive class, or else an array with each class's. The event joins the past."""
-        row = dict(event)
+        row = _record(event, self._plan.log)
         events = read_log(self._plan, row, None, 0)
         time = events.times[0]
         if not self._has_scored:
@@ -67,7 +67,7 @@ class Live:
 
         The label is one of the classes, or True for the positive one and False for the rest.
         """
-        plan, row = self._plan, dict(event)
+        plan, row = self._plan, _record(event, self._plan.log)
         events = read_log(plan, row, None, 0)
         is_answer = isinstance(label, bool | np.bool_) and label not in self._model.labels.classes
         events.values[-2] = label if is_answer else outcomes(plan, np.array([label], object))
@@ -83,7 +83,8 @@ class Live:
         streams = {source.name: stream for stream, source in enumerate(self._plan.related, FIRST_RELATED)}
         if name not in streams:
             raise RareRankError(f"The model has no related table {name!r} with a time. It has {list(streams)}.")
-        events = read_events(self._plan.related[streams[name] - FIRST_RELATED], dict(row), 0)
+        source = self._plan.related[streams[name] - FIRST_RELATED]
+        events = read_events(source, _record(row, source), 0)
         with self._lock:
             self._replay.add(streams[name], events)
 
@@ -94,3 +95,10 @@ class Live:
         if self._model.ranker == "foreign":
             return {name: record.get(name) for name in schema.sources}
         return np.fromiter(map(record.get, schema.sources), object)[None]
+
+
+def _record(event: Any, source: Input) -> dict[str, Any]:
+    if not hasattr(event, "keys"):
+        raise RareRankError(f"An event is a dict of one row's columns, and not {type(event).__name__}.")
+    require_columns(record := dict(event), list(source.inputs), "the event")
+    return record

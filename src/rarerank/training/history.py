@@ -18,6 +18,7 @@ from rarerank.history.past import Past
 from rarerank.history.request import Related, Request
 from rarerank.history.spool import Answers
 from rarerank.history.widener import Widener
+from rarerank.history.wording import duration
 from rarerank.model.model import Model
 from rarerank.training.fitting import Options, Progress, fit_model
 
@@ -35,6 +36,11 @@ def fit_with_history(
     counts, n_blank = count_labels(source)
     labels = choose_labels(counts, options.pos_label, options.ordinal)
     past = learn(source, request, related, labels, counts, n_blank, target, options.monotone or ())
+    if past.plan.gap >= past.plan.length:
+        raise RareRankError(
+            f"Labels take {duration(past.plan.gap, past.plan)} to be known, and the log covers only "
+            f"{duration(past.plan.length, past.plan)}. No row could be validated on a model trained before it."
+        )
     progress("Replaying the log")
     widened = _widened(source, past, _Rows(past.widener, labels.classes[0] if n_blank else None))
     options = replace(options, gap=past.plan.gap, time_name=request.time)
