@@ -108,6 +108,13 @@ def test_shares_are_shapley_values(seed, depth):
     np.testing.assert_allclose(tree.shares(X)[0], want, atol=1e-6)
 
 
+def test_among_thousands_of_columns_the_trees_find_the_few_that_matter():
+    X = np.random.default_rng(0).normal(size=(1200, 2000))
+    y = (np.abs(X[:, 1500]) > 2) | (X[:, 7] > 1.5)
+    model = RankTrees(24, learning_rate=0.2, n_jobs=1, random_state=0).fit(X[:600], y[:600])
+    assert average_precision_score(y[600:], model.score_samples(X[600:])) > 0.9
+
+
 def test_a_draw_keeps_sums_unbiased():
     rng = np.random.default_rng(0)
     gradient = rng.lognormal(0, 2, 5000)

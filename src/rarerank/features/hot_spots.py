@@ -13,7 +13,7 @@ from rarerank.features.settings import SETTINGS
 
 def learn(builder: Builder) -> None:
     """A spot that one grid cuts in two lies whole in a shifted grid, so each map gets the mean of several."""
-    if (residuals := Residuals.of(builder)) is None:
+    if (residuals := Residuals.of(builder)) is None or residuals.rare.sum() < SETTINGS.least_map_rows:
         return
     for columns, side in _maps(residuals):
         values = [np.sort(own[np.isfinite(own)]) for own in builder.X[builder.settled][:, columns].T]
@@ -28,20 +28,24 @@ def learn(builder: Builder) -> None:
 def _maps(residuals: Residuals) -> list[tuple[tuple[int, ...], int]]:
     """The pairs of columns whose small cells have clearly alike errors, each with its best number of cells a side."""
     fine = np.flatnonzero(residuals.n_distinct >= SETTINGS.least_map_values)
-    shares = {at: np.searchsorted(np.sort(residuals.values[at]), residuals.values[at]) for at in fine.tolist()}
+    ranks = {at: np.searchsorted(np.sort(residuals.values[at]), residuals.values[at]) for at in fine.tolist()}
     neighbours = pairwise(fine[np.argsort(residuals.columns[fine])].tolist())  # as coordinates are, in most tables
     pairs = {tuple(sorted(pair)) for pair in (*combinations(fine[: SETTINGS.leading_columns].tolist(), 2), *neighbours)}
-    sides, n_rows, found = SETTINGS.grid_sides, len(residuals.rare), []
-    bands = {at: np.outer(sides, ranks) // n_rows for at, ranks in shares.items()}
-    for first, second in sorted(pairs):
-        likeness = [
-            _likeness(down * side + across, residuals)
-            for side, down, across in zip(sides, bands[first], bands[second], strict=True)
-        ]
-        best = int(np.argmax(likeness))
-        if best and likeness[best] > SETTINGS.map_evidence:  # trees find the coarsest grid's patterns by themselves
-            found.append((likeness[best], tuple(residuals.columns[[first, second]].tolist()), sides[best]))
-    return [(columns, side) for _, columns, side in sorted(found, reverse=True)[: SETTINGS.most_maps]]
+    if not pairs:
+        return []
+    sides, ordered = SETTINGS.grid_sides, sorted(pairs)
+    bands = {at: np.outer(sides, own) // len(residuals.rare) for at, own in ranks.items()}
+    grids = (bands[first] * np.array(sides)[:, None] + bands[second] for first, second in ordered)
+    likeness = np.array([[_likeness(cells, residuals) for cells in of_pair] for of_pair in grids])
+    # Near-copies make the errors alike in every pair of columns, and a map only in its own.
+    likeness -= np.quantile(likeness, 0.5, axis=0, method="lower").clip(0) * (len(ordered) > 2)
+    best, evidence = likeness.argmax(axis=1), likeness.max(axis=1)
+    evidence[best == 0] = 0  # trees find the coarsest grid's patterns by themselves
+    return [
+        (tuple(residuals.columns[list(ordered[at])].tolist()), sides[best[at]])
+        for at in np.argsort(-evidence, kind="stable")[: SETTINGS.most_maps]
+        if evidence[at] > SETTINGS.map_evidence
+    ]
 
 
 def _likeness(cells: np.ndarray, residuals: Residuals) -> float:

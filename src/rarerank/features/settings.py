@@ -83,6 +83,8 @@ class FeatureSettings:
     # A column of fewer values is no coordinate, and trees can cut at each of them.
     least_map_values: int = 100
     least_amount_values: int = 64
+    # Fewer rare rows cannot mark out many small places.
+    least_map_rows: int = 100
     # Cells along each side of the grids that are tried.
     grid_sides: tuple[int, ...] = (8, 16, 32, 64, 128)
     # In standard errors.

@@ -40,7 +40,7 @@ def _edges(values: np.ndarray, most: int) -> np.ndarray:
     steps = np.flatnonzero(values[1:] != values[:-1])
     if len(steps) > most:
         # A value that fills many quantiles would waste them, so its weight is capped.
-        reach = np.cumsum(np.minimum(np.diff(steps, prepend=-1), 2 * len(values) / most))
+        reach = np.cumsum(np.minimum(steps - np.append(-1, steps[:-1]), 2 * len(values) / most))
         steps = steps[np.unique(np.searchsorted(reach, np.arange(0.5, most) * (reach[-1] / most)))]
     lower, upper = values[steps], values[steps + 1]
     middle = lower / 2 + upper / 2

@@ -14,7 +14,7 @@ from rarerank.runtime.blas import single_threaded_blas
 from rarerank.scorers.net import NetScorer, squash
 
 _SCALING_SIZE = 2000  # rows of each level, or listed pairs, in the sample that sets the scales
-_SQUASH_ONCE_CELLS = 500_000
+_SQUASH_ONCE_CELLS, _SQUASH_ONCE_ROWS = 500_000, 5000  # a larger matrix is squashed batch by batch
 _EXACT_CELLS = 5000  # beyond this, single precision saves time; within it, weights equal repeats to many digits
 _SILENCE = 1e30  # the scale of a column that was constant: no later value of it moves the score
 
@@ -38,10 +38,11 @@ def train_networks(
     rng: np.random.Generator,
     scaling: tuple[np.ndarray, np.ndarray] | None = None,
     directions: np.ndarray | None = None,
+    train: np.ndarray | None = None,
 ) -> NetScorer:
     """Networks that are given the same `scaling`, from `sampled_scaling`, can be merged into one.
 
-    `directions` are the features' monotone constraints.
+    `directions` are the features' monotone constraints. With `train`, the pairs are among those rows of `X`.
     """
     batches = Batches(pairs, SETTINGS.batch_rows)
     penalty = settings.alpha / batches.evidence
@@ -49,10 +50,12 @@ def train_networks(
     networks = [Network([X.shape[1], *settings.hidden], rng, dtype) for _ in range(settings.n_networks)]
     for network in networks if directions is not None and directions.any() else ():
         network.constrain(directions)
-    centres, scales = scaling or sampled_scaling(X, pairs, rng)
-    squashed = squash(X, centres, scales).astype(dtype) if X.size <= _SQUASH_ONCE_CELLS else None
+    centres, scales = scaling or sampled_scaling(X if train is None else X[train], pairs, rng)
+    is_short = len(X) <= _SQUASH_ONCE_ROWS or X.size <= _SQUASH_ONCE_CELLS
+    squashed = squash(X, centres, scales).astype(dtype) if is_short else None
     with single_threaded_blas():
         for step, (rows, batch) in enumerate(batches.draws(settings.n_steps, rng)):
+            rows = rows if train is None else train[rows]
             inputs = squash(X[rows], centres, scales) if squashed is None else squashed.take(rows, 0)
             for network in networks:
                 scores = network.forward(inputs)

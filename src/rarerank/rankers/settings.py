@@ -10,7 +10,7 @@ class LearnerSettings:
     # Noisy labels stop the trees early, so the first steps are short. Clean ones go on to the longer steps.
     first_rate: float = 0.08
     rate_growth: float = 5e-4
-    # With up to this many rare rows, shorter steps and fresher, smaller samples rank better.
+    # With up to this many rare rows, shorter steps, fresher and smaller samples, and random cuts rank better.
     few_rare_rows: int = 1000
     few_rows_rate: float = 0.04
     few_rows_share: float = 0.6
@@ -94,6 +94,10 @@ class LearnerSettings:
     least_spread: float = 0.01
 
     # --- Rows and bins
+    # Among more columns than this, each sample's trees see only those that split it best. The rest are nearly all
+    # noise, and scanning them at every level would take most of the time.
+    most_columns: int = 1000
+    screened_columns: int = 250
     # Rows of each class that place the bin edges: more would hardly move them.
     binning_rows: int = 4096
     # Fewer missing values than this teach nothing, and count as the median.

@@ -19,6 +19,7 @@ from rarerank.scorers.bins import Bins
 from rarerank.scorers.net import NetScorer
 
 _ANCHOR_ROWS = 4000
+_LARGE_CELLS = 8_000_000
 Binned = list[tuple[Bins, np.ndarray]]  # each run's bins, and every row's features in them
 
 
@@ -62,7 +63,15 @@ class Problem:
 
         if self.encoding.same_for_all_folds:
             return [bin_features(np.arange(0), self.threads.count)] * len(self.runs)
+        if self.is_large:
+            return [bin_features(train, self.threads.count) for train, _ in self.runs]
         return self.threads.map(bin_features, [train for train, _ in self.runs])
+
+    @property
+    def is_large(self) -> bool:
+        """Whether the runs must take turns, since each would hold its own large copy of the features."""
+        n_cells = self.pairs.n_rows * len(self.encoding.encoder.sources)
+        return n_cells > _LARGE_CELLS and not self.encoding.same_for_all_folds
 
     @cached_property
     def validated(self) -> np.ndarray:
@@ -151,7 +160,8 @@ def fit_runs(
     problem: Problem, learn: Learn, runs: range, rng: np.random.Generator, reads: str = "features"
 ) -> list[RunFit]:
     jobs = zip(runs, rng.spawn(len(runs)), strict=True)
-    return problem.threads.map(lambda job: _fit_run(problem, learn, reads, *job), jobs)
+    threads = Threads(1) if problem.is_large else problem.threads
+    return threads.map(lambda job: _fit_run(problem, learn, reads, *job), jobs)
 
 
 def joined(problem: Problem, fits: list[RunFit], reads: str = "features") -> CrossFit:

@@ -62,7 +62,7 @@ def tree_settings(problem: Problem) -> TreeSettings:
         )
         return replace(settings, learning_rate=SETTINGS.lean_rate, min_rows=SETTINGS.lean_rows)
     if problem.pairs.n_rare > SETTINGS.few_rare_rows:
-        return settings
+        return replace(settings, random_cuts=0.0)
     settings = replace(settings, learning_rate=SETTINGS.few_rows_rate, row_share=SETTINGS.few_rows_share)
     return replace(settings, rounds_a_draw=SETTINGS.few_rows_rounds)
 
@@ -116,7 +116,7 @@ def _net(problem: Problem, trees: CrossFit, rng: np.random.Generator) -> Learn:
     scaling = sampled_scaling(problem.encoding.features(problem.runs[-1][0]), problem.pairs, rng)
 
     def learn(run: int, X: Any, pairs: LevelPairs, own_rng: np.random.Generator) -> Scorer:
-        return train_networks(X[problem.runs[run][0]], pairs, settings, own_rng, scaling, problem.encoding.directions)
+        return train_networks(X, pairs, settings, own_rng, scaling, problem.encoding.directions, problem.runs[run][0])
 
     return learn
 

@@ -8,6 +8,7 @@ import numpy as np
 from rarerank.pairs.logistic import mixed_loss
 from rarerank.pairs.structure import Derivatives, LevelPairs, Pairs, in_rare_rows
 from rarerank.rankers.binning import choose_bins
+from rarerank.rankers.settings import SETTINGS
 from rarerank.rankers.trees.grower import Grower
 from rarerank.rankers.trees.sampling import draw_by_influence
 from rarerank.runtime.threads import row_chunks
@@ -72,10 +73,11 @@ class Booster:
         self.scores = np.zeros(binned.shape[1])
         self._bins, self._binned, self._pairs, self._settings, self._rng = bins, binned, pairs, settings, rng
         self._train = np.arange(binned.shape[1]) if train is None else train
-        self._n_chosen = min(len(binned), max(4, round(settings.column_share * len(binned))))
+        self._n_offered = len(binned) if len(binned) <= SETTINGS.most_columns else SETTINGS.screened_columns
+        self._n_chosen = min(self._n_offered, max(4, round(settings.column_share * self._n_offered)))
         directions = None if directions is None else directions[bins.sources]
-        n_offered = len(binned) if settings.random_cuts else self._n_chosen
-        self._grower = Grower(np.diff(bins.starts) + 1, settings.depth, n_offered, directions)
+        at_once = self._n_offered if settings.random_cuts else self._n_chosen
+        self._grower = Grower(np.diff(bins.starts) + 1, settings.depth, at_once, directions)
         self._trees: list[tuple[np.ndarray, ...]] = []
         self._can_learn = len(binned) > 0 and pairs.total > 0
         self._sample_size = self._affordable_rows()
@@ -91,12 +93,12 @@ class Booster:
         )
         if self._can_learn:
             pairs, scores = self._draw()
-            chosen = np.sort(rng.random((rounds, len(self._binned))).argsort()[:, : self._n_chosen]).astype(np.uint32)
-            every_column = np.arange(len(self._binned), dtype=np.uint32)
+            offered = self._offered_columns(pairs, scores)
+            chosen = offered[np.sort(rng.random((rounds, len(offered))).argsort()[:, : self._n_chosen])]
             for index, tree in enumerate(zip(*trees, strict=True)):
                 _, gradient, curvature = self._derivatives(pairs, scores)
                 is_random = int((index + 1) * settings.random_cuts) > int(index * settings.random_cuts)
-                columns = every_column if is_random else chosen[index]
+                columns = offered if is_random else chosen[index]
                 self._grower.grow(
                     gradient,
                     curvature,
@@ -112,6 +114,12 @@ class Booster:
                 )
             add_scores(self._binned, *trees[:3], self.scores)
         self._trees.append(tuple(array[: rounds if self._can_learn else 0] for array in trees))
+
+    def _offered_columns(self, pairs: Pairs, scores: np.ndarray) -> np.ndarray:
+        if self._n_offered == len(self._binned):
+            return np.arange(len(self._binned), dtype=np.uint32)
+        merits = self._favour * self._grower.merits(*self._derivatives(pairs, scores)[1:], self._settings.penalty)
+        return np.sort(np.argsort(-merits, kind="stable")[: self._n_offered]).astype(np.uint32)
 
     def _derivatives(self, pairs: Pairs, scores: np.ndarray) -> Derivatives:
         return mixed_loss(pairs, scores, self._settings.top_weight, self._settings.log_loss_share)

@@ -38,6 +38,16 @@ class Grower:
         self._packed = np.empty(len(rows), dtype=np.int64)
         self._orders = np.empty((2, len(rows)), dtype=np.uint32)
 
+    def merits(self, gradient: np.ndarray, curvature: np.ndarray, penalty: float) -> np.ndarray:
+        """The gain of each column's best first split."""
+        offsets = np.append(0, np.cumsum(self._n_bins)).astype(np.uint32)
+        rows, columns = np.arange(len(gradient), dtype=np.uint32), np.arange(len(self._n_bins), dtype=np.uint32)
+        cells, gains = np.empty(offsets[-1], np.int64), np.zeros(offsets[-1], np.float32)
+        penalty /= _pack(gradient, curvature, self._packed)
+        total = _fill_histogram(self._sample, rows, columns, offsets, self._packed, cells)
+        _add_gains(cells, total, penalty, np.repeat(self._directions, self._n_bins), gains)
+        return np.maximum.reduceat(gains, offsets[:-1])
+
     def grow(
         self,
         gradient: np.ndarray,
