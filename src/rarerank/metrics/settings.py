@@ -28,6 +28,7 @@ class Settings:
     least_segment_positives: int = 15
     weak_recall_ratio: float = 0.6  # the segment's recall is at most this share of the other rows'
     weak_auc_gap: float = 0.1  # and its ROC AUC at least this much lower
+    weak_least_odds: float = 0.2  # of a positive, against the rest; in a far safer segment, misses are stray labels
     weak_false_alarms: float = 0.05
 
     # Drift

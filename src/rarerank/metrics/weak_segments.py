@@ -75,18 +75,16 @@ def _quick_leads(sample: Evidence, members: np.ndarray) -> Iterator[tuple[int, f
     outside = len(caught) - inside
     has_enough = np.minimum(inside, outside) >= SETTINGS.least_segment_positives
     misses_more = hits * outside < SETTINGS.weak_recall_ratio * (caught.sum() - hits) * inside
+    negatives_in = (members & ~positive).sum(axis=1)
+    negatives_out = np.count_nonzero(~positive) - negatives_in
+    has_enough &= np.minimum(negatives_in, negatives_out) >= SETTINGS.least_segment_positives
+    is_at_risk = inside * negatives_out >= SETTINGS.weak_least_odds * outside * negatives_in
     passed = np.cumsum(~positive)[positive]
-    for at in np.flatnonzero(has_enough & misses_more):
-        below = np.cumsum(members[at] & ~positive)
-        if (
-            SETTINGS.least_segment_positives
-            <= below[-1]
-            <= np.count_nonzero(~positive) - SETTINGS.least_segment_positives
-        ):
-            within = below[positive][own[at]] / below[-1]
-            beyond = (passed - below[positive])[~own[at]] / (np.count_nonzero(~positive) - below[-1])
-            if (gap := beyond.mean() - within.mean()) >= SETTINGS.weak_auc_gap:
-                yield int(at), gap / np.sqrt(within.var() / len(within) + beyond.var() / len(beyond) + 1e-9)
+    for at in np.flatnonzero(has_enough & misses_more & is_at_risk):
+        below = np.cumsum(members[at] & ~positive)[positive]
+        within, beyond = below[own[at]] / negatives_in[at], (passed - below)[~own[at]] / negatives_out[at]
+        if (gap := beyond.mean() - within.mean()) >= SETTINGS.weak_auc_gap:
+            yield int(at), gap / np.sqrt(within.var() / len(within) + beyond.var() / len(beyond) + 1e-9)
 
 
 def _lead(sample: Evidence, inside: np.ndarray) -> float:
