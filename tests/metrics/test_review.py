@@ -203,7 +203,7 @@ def test_a_clock_among_independent_rows_leaves_intervals_nearly_as_they_were():
     held = held_out(scores, levels)
     plain, timed = (assess(Scored(one)).figures for one in (held, held.with_times(np.arange(20_000.0), dated=False)))
     for name, one in plain.items():
-        assert timed[name].high - timed[name].low < 2.5 * (one.high - one.low), name
+        assert timed[name].high - timed[name].low < 3 * (one.high - one.low), name
 
 
 def test_merging_keeps_the_width_that_time_gives():

@@ -9,9 +9,8 @@ from rarerank.errors import RareRankError, listing
 from rarerank.metrics.binary import binary_estimates
 from rarerank.metrics.classes import overall_estimates
 from rarerank.metrics.evidence import Evidence
-from rarerank.metrics.intervals import Estimate, Figure, effective_count, margin
+from rarerank.metrics.intervals import Estimate, Figure, caution, margin
 from rarerank.metrics.money import money_estimates
-from rarerank.metrics.settings import SETTINGS
 from rarerank.metrics.tables import TextTable
 from rarerank.metrics.words import HEADINGS, bounds, positive_label, whole, worded
 
@@ -127,8 +126,7 @@ def _estimates(evidence: Evidence, labels: Labels, review_cost: float | None) ->
 def _difference(evidence: Evidence, new: Estimate, old: Estimate) -> Difference:
     """A row pulls both figures much alike, so the change has a narrower interval than either."""
     paired = Estimate(new.value - old.value, new.pull - old.pull, (new.basis > 0) | (old.basis > 0), new.span)
-    value, half = float(paired.value * new.span), margin(evidence, paired)
-    half *= 1 + SETTINGS.paired_caution / effective_count(evidence, paired.basis)
+    value, half = float(paired.value * new.span), margin(evidence, paired) * caution(evidence, paired.basis)
     return Difference(
         float(old.value * old.span), float(new.value * new.span), Figure(value, value - half, value + half)
     )

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rarerank.metrics.evidence import Evidence
+from rarerank.metrics.settings import SETTINGS
 
 NORMAL_REACH = 1.959964
 _PRIOR = 0.5  # of one cluster, added so that a variance of zero gives the plain count as the sample size
@@ -55,6 +56,8 @@ def share_interval(evidence: Evidence, estimate: Estimate, widening: float = 1.0
     spread = evidence.variances(estimate.pull)
     prior = _PRIOR * np.exp(-spread.support)  # a variance that many clusters bear out needs no prior
     size = (value * (1 - value) + prior / count) / (evidence.inflation * spread.clustered + prior / count**2)
+    if spread.support:
+        widening *= caution(evidence, estimate.basis)
     return wilson(value, size, widening * reach(evidence, estimate.basis)).scaled(estimate.span)
 
 
@@ -90,6 +93,11 @@ def _prior_count(evidence: Evidence, basis: np.ndarray) -> float:
 def effective_count(evidence: Evidence, basis: np.ndarray) -> float:
     """How many independent rows of equal weight the marked rows are worth, if each cluster's rows are alike."""
     return 1 / variance(evidence, basis / (evidence.weights * basis).sum())
+
+
+def caution(evidence: Evidence, basis: np.ndarray) -> float:
+    """A figure that rests on a few clusters varies more than first order says."""
+    return 1 + SETTINGS.few_clusters_caution / max(effective_count(evidence, basis), 2)
 
 
 def reach(evidence: Evidence, basis: np.ndarray) -> float:

@@ -11,7 +11,7 @@ class Settings:
     time_blocks: int = 16  # long enough to hold a burst, and enough of them to estimate a variance
     least_time_blocks: int = 4
     least_entities: int = 30  # under a clock, fewer than this are fixtures of the log rather than a sample
-    paired_caution: float = 1.5  # a change that rests on n clusters varies about this / n more than first order says
+    few_clusters_caution: float = 1.5  # an interval that rests on n clusters is widened by this / n, to cover 95%
     exact_rows: int = 1_000_000  # beyond this, alike rows are merged so that memory stays bounded
 
     # Segments
