@@ -4,6 +4,7 @@ import pytest
 from scored import Scored, held_out, noisy_scores
 
 from rarerank import RareClassifier, RareRankError, best_threshold, load
+from rarerank.cli import run
 from rarerank.metrics.assessing import Accumulator, assess_scores
 
 
@@ -110,3 +111,13 @@ def test_intervals_on_skewed_money_cover_the_truth_and_merging_keeps_the_sums():
     for name in ("at_stake", "caught", "spent", "net"):
         assert merged[name].value == pytest.approx(truth[name].value)
         assert np.mean([one[name].low <= truth[name].value / 300 <= one[name].high for one in samples]) > 0.9, name
+
+
+def test_evaluate_names_the_files_own_row_where_unlabelled_rows_are_dropped(fitted, tmp_path, capsys):
+    X, y = orders(1, 50)
+    X = X.with_columns(label=y)
+    X[2, "label"], X[7, "price"] = None, None
+    X.write_csv(tmp_path / "new.csv")
+    fitted.save(tmp_path / "m")
+    assert run(["evaluate", str(tmp_path / "m"), str(tmp_path / "new.csv"), "-t", "label", "--drop-unlabelled"]) == 1
+    assert "blank in row 8" in capsys.readouterr().err

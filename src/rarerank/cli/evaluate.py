@@ -16,6 +16,7 @@ from rarerank.data.files.reading import Reading
 from rarerank.data.files.table import Table
 from rarerank.data.sources.files import TypedFile
 from rarerank.data.sources.labelled import LabelledFile, Roles
+from rarerank.decision.amounts import checked_amounts
 from rarerank.errors import warn
 from rarerank.metrics import Assessment
 from rarerank.metrics.review import Review
@@ -93,6 +94,9 @@ def _review(
     sides = Sides.of(model, questions, table.columns, lambda: _date_columns(table))
     review = Review(model, questions, sides, jobs)
     for part in ahead(LabelledFile.to_evaluate(file, reading, roles, model.labels, sides.columns).parts(), jobs):
+        # Scoring would refuse a bad amount too, but its row number would skip the unlabelled rows.
+        if (amount := model.decision.amount) and amount in part.table.columns:
+            checked_amounts(part.table[amount].cast(float).to_numpy(), amount, part.side["row"])
         values: dict[str, Any] = {name: part.side[f"column:{name}"] for name in sides.columns}
         review.add(part.table, part.y, part.weights, values, part.side["row"])
         if old is not None and shares_parts:

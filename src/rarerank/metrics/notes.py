@@ -34,6 +34,8 @@ def weak_segment_warnings(model: Model) -> list[str]:
     """A sentence on the segment that `fit` found to be served far worse than the rest, if it found one."""
     if (segment := model.profile.weak_segment) is None or model.held is None:
         return []
+    if model.history is not None and segment.column in model.history.wording:
+        return []  # a stretch of a computed feature is no segment that a user knows
     return [weak_segment_note(held_evidence(model.decision, model.held), segment)]
 
 
