@@ -1,5 +1,7 @@
 """Free text from end to end."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -121,7 +123,7 @@ def test_several_classes_and_ordered_labels(ordinal):
 
 
 def test_a_thinned_table_with_a_clock(monkeypatch):
-    monkeypatch.setattr(sampling, "_LEAST_COMMON_ROWS", 1000)
+    monkeypatch.setattr(sampling, "SAMPLING", replace(sampling.SAMPLING, least_common_rows=1000))
     X, y = notes(8000, rate=0.02)
     model = fit(X, y, time=np.arange(8000))
     assert roc_auc_score(NEW_Y, model.score_samples(NEW)) > 0.9

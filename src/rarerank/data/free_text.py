@@ -9,6 +9,7 @@ from rarerank.runtime.jit import kernel
 
 Reading = Literal["category", "words", "both"]
 
+_HASHED_ROWS = 16_384  # at a time, since their bytes are copied
 _SAMPLED_VALUES = 1000
 _SAMPLED_CHARACTERS = 120
 _FEWEST_VALUES = 20  # With fewer distinct values, nothing can be told about them.
@@ -78,7 +79,8 @@ def _are_words(values: pl.Series) -> bool:
 def text_hashes(texts: pl.Series) -> np.ndarray:
     """A float in [0, 1) that tells texts apart, the same on every machine. Missing and empty texts get NaN."""
     hashes = np.empty(len(texts))
-    _hash_rows(*as_utf8(texts), hashes)
+    for start in range(0, len(texts), _HASHED_ROWS):
+        _hash_rows(*as_utf8(texts.slice(start, _HASHED_ROWS)), hashes[start : start + _HASHED_ROWS])
     return hashes
 
 

@@ -22,7 +22,7 @@ from rarerank.pairs.structure import LevelPairs
 _LARGEST = 1e100  # keeps the variance finite
 
 
-class TableEncoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
+class TableEncoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """One-hot categories, then standardised numbers and scores of free text, then a marker for each column with gaps.
 
     A gap is filled with the median. A column of categories keeps its `max_levels` commonest, the last of which stands

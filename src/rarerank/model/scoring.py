@@ -14,6 +14,7 @@ from rarerank.model.head import Head, Texts, take_texts
 from rarerank.runtime.threads import parallel_map, row_chunks
 
 _READ_CELLS = 1 << 22
+_CELLS_A_TEXT = 64  # A text takes about as much memory as this many numbers.
 _CHUNK_ROWS = 4096
 _DENSE_CELLS = 100_000_000
 
@@ -66,10 +67,6 @@ def explain_table(
     return _by_chunks(schema, explain_chunk, len(schema.columns), table, n_jobs, first_row)
 
 
-def by_chunks(schema: Schema, task: Any, *rest: Any) -> np.ndarray:
-    return _by_chunks(schema, lambda columns, rows, _: task(columns, rows), *rest)
-
-
 def _by_chunks(
     schema: Schema,
     task: Callable[[Any, Callable[[], Any], Texts], np.ndarray],
@@ -83,7 +80,7 @@ def _by_chunks(
     table = as_table(table)
     n_rows = table.shape[0]
     out = np.empty((n_rows, width))
-    read_rows = max(_CHUNK_ROWS, _READ_CELLS // len(schema.columns))
+    read_rows = max(_CHUNK_ROWS, _READ_CELLS // (len(schema.columns) + _CELLS_A_TEXT * len(schema.word_columns)))
 
     def fill_part(part: slice) -> None:
         rows = table if n_rows <= read_rows else take_rows(table, part)

@@ -35,7 +35,9 @@ def fit_scores(
 def _hard_rows(pairs: LevelPairs, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """A sample that favours the lowest level's high scores, and how many rows each of its rows stands for."""
     lowest, chances = pairs.levels == 0, np.ones(pairs.n_rows)
-    if lowest.sum() > (size := SETTINGS.hard_rows_for_each_rare_row * max(np.count_nonzero(~lowest), 100)):
+    if lowest.sum() > (
+        size := SETTINGS.hard_rows_for_each_rare_row * max(int((~lowest).sum()), SETTINGS.fewest_counted_rare_rows)
+    ):
         pulls = pairs.weights[lowest] * np.exp(np.clip(scores[lowest] - np.median(scores[lowest]), -2, 20))
         chances[lowest] = np.minimum(pulls * chance_scale(pulls, size), 1)
     kept = np.flatnonzero(np.random.default_rng(SETTINGS.seed).random(pairs.n_rows) < chances)

@@ -96,7 +96,7 @@ def in_parts(columns: list[pl.Series]) -> Iterator[tuple[slice, list[pl.Series]]
 
 
 def text_bytes(columns: list[pl.Series]) -> np.ndarray:
-    return np.sum([column.str.len_bytes().fill_null(0).to_numpy() for column in columns], axis=0, dtype=np.int64)
+    return np.array([column.str.len_bytes().fill_null(0).to_numpy() for column in columns], np.int64).sum(axis=0)
 
 
 def text_features(ranker: TermWeights, columns: list[pl.Series]) -> np.ndarray:

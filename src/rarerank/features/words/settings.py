@@ -29,6 +29,7 @@ class WordSettings:
     log_loss_share: float = 0.5  # The mix ranks a little better than either the pair loss or log loss.
     # Common rows for each rare one in the second fit. The rest are easy, and hardly pull on any weight.
     hard_rows_for_each_rare_row: int = 5
+    fewest_counted_rare_rows: int = 100  # so that a small table is not thinned
     # Rankers learn from a sample of this many bytes of text, which takes about thirty times as much memory.
     most_bytes: int = 16_000_000
     longest_sampled_text: int = 4000  # characters, so that a few huge cells cannot fill that sample

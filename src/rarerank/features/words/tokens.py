@@ -89,7 +89,7 @@ def _cut(
     for text in range(len(bounds) - 1):
         at, previous = bounds[text], _SPACE
         while at < bounds[text + 1]:
-            character = np.int64(data[at])
+            character = data[at] & 0xFF  # In Numba this widens the byte.
             at += 1
             if character >= 0x80:  # In UTF-8 the first byte says how many follow, each with six more bits.
                 n_more = 1 + (character >= 0xE0) + (character >= 0xF0)
@@ -97,7 +97,7 @@ def _cut(
                 for _ in range(n_more):
                     character = character << 6 | data[at] & 0x3F
                     at += 1
-            kind = np.int64(kinds[min(character, len(kinds) - 1)])
+            kind = kinds[min(character, len(kinds) - 1)]
             characters[n_characters] = character
             if kind == _SIGN or (kind == _LETTER and previous != _LETTER):
                 begins[n_tokens] = n_characters
