@@ -108,8 +108,18 @@ def test_codes_held_as_numbers(tmp_path):
     shop, item = rng.integers(30, size=(2, 3000))
     table = pd.DataFrame({"shop": shop * 1.0, "item": item.astype(str)})
     model = fitted(table, rng.random(3000) < 0.05 + 0.4 * (shop % 3 == 0) + 0.4 * (item == shop))
-    assert [lookup.columns for lookup in model.model_.heads[0].encoder.lookups] == [(1,), (0,), (0, 1)]
+    assert {lookup.columns for lookup in model.model_.heads[0].encoder.lookups} == {(1,), (0,), (0, 1)}
     table.loc[:4, "shop"] = np.nan, -0.0, 0.5, 31, np.inf
+    probability = exported(model, tmp_path).run(["probability"], onnx_inputs(model, table))[0]
+    np.testing.assert_allclose(probability, model.predict_proba(table)[:, 1], atol=1e-9)
+
+
+def test_new_and_known_entities_each_get_their_own_head(tmp_path):
+    rng, customer = np.random.default_rng(0), np.repeat(np.arange(200), 8)
+    table = pd.DataFrame({"customer": np.char.add("C", customer.astype(str)), "sum": rng.normal(size=1600)})
+    model = fitted(table, 3 * (customer < 25) + table["sum"] + rng.normal(size=1600) > 2.5)
+    assert model.model_.heads[0].newcomers is not None
+    table.loc[::3, "customer"], table.loc[1, "customer"] = "a newcomer", None
     probability = exported(model, tmp_path).run(["probability"], onnx_inputs(model, table))[0]
     np.testing.assert_allclose(probability, model.predict_proba(table)[:, 1], atol=1e-9)
 
