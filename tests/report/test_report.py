@@ -151,7 +151,7 @@ def test_the_page_stays_small_for_many_rows_and_survives_tied_scores(show, fitte
     model = replace(
         fitted.model_,
         held=held,
-        profile=replace(fitted.model_.profile, bands=()),
+        profile=replace(fitted.model_.profile, bands=(), weak_segment=None),
         decision=BinaryDecision.fit(held, "f1"),
     )
     page = show(write_model_report, model, assess(model))

@@ -24,6 +24,15 @@ def test_the_printed_figure_comes_true(table):
     assert model.model_.dependence.sentence in str(assessment)
 
 
+@pytest.mark.filterwarnings("error:Drift")
+@pytest.mark.parametrize("declared", [False, True])
+def test_new_customers_are_no_drift(declared):
+    rng = np.random.default_rng(0)
+    X, y = customers(rng)
+    model = RareClassifier("trees", n_jobs=1, random_state=0).fit(X, y, groups=X["customer_id"] if declared else None)
+    assert len(model.predict(customers(rng, new=True)[0])) == len(y)
+
+
 def test_synthetic_rows_do_not_move_the_base_rate():
     rng = np.random.default_rng(0)
     model = fit(*oversampled(rng))

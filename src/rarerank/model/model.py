@@ -45,6 +45,8 @@ class Model:
             require(suits, "the held-out rows do not suit the labels")
         require(self.held is None or np.ptp(self.held.levels), "the held-out rows are all of one class")
         require(len(self.profile.importance) == width, "a column is missing")
+        for bands in filter(None, (*self.profile.bands, self.profile.weak_segment)):
+            require(self.held is not None and len(bands.codes) == len(self.held.levels), "a segment lacks its rows")
         require(len(self.profile.level_counts) == n_levels, "a class lacks its count")
         for head in self.heads:
             require(head.encoder.n_columns == width, "a head reads the wrong number of columns")

@@ -51,8 +51,8 @@ def profile_of(
     coded = {codes.column for head in witnesses for codes in head.encoder.coded}
     power = power_alone(rows.schema, rows.X, LevelPairs.of(rows.levels, rows.weights), shares, coded)
     rates = gap_and_unseen_rates(rows.schema, rows.X, rows.pool.factors[rows.order])
-    if rows.folds.ordered:
-        np.maximum(rates[1], _unseen_later(rows), out=rates[1])
+    if rows.folds.ordered or "group" in rows.pool.part.side:
+        np.maximum(rates[1], _unseen_when_held_out(rows), out=rates[1])
     profile = Profile(level_counts, shares, power, *rates, rows.splits, rows.pool.part.weights is not None)
     by_importance = np.argsort(-shares, kind="stable")
     columns = [
@@ -74,10 +74,10 @@ def profile_of(
     return replace(profile, bands=bands, weak_segment=_weak_segment(rows, columns, places, held, decision))
 
 
-def _unseen_later(rows: TrainingRows) -> np.ndarray:
-    """Levels come and go in a log, so the last rows show how many unseen ones to expect."""
+def _unseen_when_held_out(rows: TrainingRows) -> np.ndarray:
+    """Levels come and go in a log, and new groups bring their own, so a split shows how many unseen ones to expect."""
     splits, rates = rows.folds.splits, np.zeros(rows.X.shape[1])
-    earlier, later = splits[len(splits) // 2][0], splits[-1][1]
+    earlier, later = splits[len(splits) // 2 if rows.folds.ordered else -1][0], splits[-1][1]
     for column in np.flatnonzero(rows.schema.is_text):
         codes = rows.X[later, column]
         rates[column] = np.mean((codes < 0) | (~np.isin(codes, rows.X[earlier, column]) & (codes >= 0)))
