@@ -188,6 +188,14 @@ def test_a_plain_table_learns_from_each_kind_of_result_before_its_date():
     assert "sugar" in model.feature_names_in_[model.feature_importances_.argmax()]
 
 
+def test_a_log_of_many_equal_rows_is_sampled_row_by_row():
+    rng = np.random.default_rng(0)
+    log = pd.DataFrame({"month": rng.integers(0, 12, 200_000), "line": rng.integers(0, 2, 200_000)})
+    y = rng.random(len(log)) < np.where(log.month // 4 % 2 == log.line, 0.2, 0.01)
+    names = History("month", "line", label_delay=1).fit(log, y).get_feature_names_out()
+    assert any(name.startswith("positive rate of this line") for name in names)
+
+
 def test_in_a_wide_log_the_telling_number_gets_a_history():
     noise = pd.DataFrame(np.random.default_rng(0).random((CUT, 30))).add_prefix("noise")
     names = clone(HISTORY).fit(pd.concat([noise, OLD], axis=1), Y[:CUT]).get_feature_names_out()

@@ -60,7 +60,7 @@ def plan_with(delay):
     log = Input("the log", schema, KEYS, (Measure("amount"),))
     notes = Input("notes", schema, ("payee",), (Measure("amount"), Measure(None, "payer", "a")))
     features = tuple(replace(one, name=str(at)) for at, one in enumerate(FEATURES))
-    return Plan(log, KEYS, (notes,), (), Labels((0, 1), 1), float(delay), None, features)
+    return Plan(log, KEYS, (notes,), (), float(delay), None, Labels((0, 1), 1), features)
 
 
 def frame(rows):

@@ -1,13 +1,12 @@
 """The features that a log could offer, on the time scales that its entities show."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import combinations, permutations, product
 
 import numpy as np
 
-from rarerank.history.events import Events
 from rarerank.history.plan import (
     COMMON_ONLY,
     EVERY_EVENT,
@@ -19,6 +18,7 @@ from rarerank.history.plan import (
     Feature,
     Plan,
 )
+from rarerank.history.sample import Sample
 from rarerank.history.settings import SETTINGS
 from rarerank.history.wording import PERIODS, UNITS
 
@@ -32,9 +32,7 @@ class Link:
     stream: int
     keys: tuple[int, ...]
     asked: tuple[int, ...]
-    known: float = 0.0  # the share of rows that have such an event
-    gap: float = 0.0  # the median time since the last one
-    count: float = 0.0  # the median number of them
+    gap: float = 0.0  # the median time since the last such event
     age: float = 0.0  # the median time since the first one
 
 
@@ -49,29 +47,19 @@ def find_links(plan: Plan, compute: Compute, weights: np.ndarray) -> list[Link]:
     links += [Link(ROWS, pair, pair[::-1]) for pair in pairs]
     for stream, source in enumerate(plan.related, FIRST_RELATED):
         links.append(Link(stream, (0,), (plan.log.keys.index(source.keys[0]),)))
-    probes = [
-        Feature(one.stream, one.keys, one.asked, EVERY_EVENT, statistic)
-        for one in links
-        for statistic in ("since", "total", "age")
-    ]
-    found = []
-    for link, (since, count, age) in zip(links, compute(probes).reshape(len(links), 3, -1), strict=True):
-        has = count > 0
-        too_many = len(link.keys) > 1 and link.keys == link.asked and weights[~has].sum() > SETTINGS.most_pair_entities
-        if has.sum() >= max(SETTINGS.least_linked * len(has), 1) and not too_many:
-            medians = (float(np.median(values[has])) for values in (since, count, age))
-            found.append(Link(link.stream, link.keys, link.asked, float(np.average(has, weights=weights)), *medians))
-    # The reversed pairs are as many as the pairs themselves.
-    crowded = weights.sum() > SETTINGS.most_pair_entities
-    kept = {one.keys for one in found if one.keys == one.asked}
-    return [one for one in found if len(one.keys) < 2 or one.keys in kept or not crowded]
+    probes = [Feature(one.stream, one.keys, one.asked, EVERY_EVENT, kind) for one in links for kind in ("since", "age")]
+    found, crowded = [], set()
+    for link, (since, age) in zip(links, compute(probes).reshape(len(links), 2, -1), strict=True):
+        has = ~np.isnan(since)
+        # Each row without an earlier one starts a new pair, whose state would have to be kept.
+        if len(link.keys) > 1 and link.keys == link.asked and weights[~has].sum() > SETTINGS.most_pair_entities:
+            crowded.add(link.keys)
+        if has.sum() >= max(SETTINGS.least_linked * len(has), 1) and link.keys not in crowded:
+            found.append(replace(link, gap=float(np.median(since[has])), age=float(np.median(age[has]))))
+    return found
 
 
-def candidates(
-    plan: Plan, links: Sequence[Link], sample: Events, base_rate: float | None, monotone: Collection[str]
-) -> list[Feature]:
-    """Without a `base_rate`, none reads a label. None reads a row's own value of a `monotone` column."""
-    is_free = [measure.column not in monotone for measure in plan.log.measures]
+def candidates(plan: Plan, links: Sequence[Link], sample: Sample) -> list[Feature]:
     found: list[Feature] = []
     for link in links:
         spans, unit = _spans(link, plan), _unit(link, plan)
@@ -83,9 +71,9 @@ def candidates(
             found += _of_related(plan, link, spans)
             continue
         if len(link.keys) == 1 and link.keys == link.asked:
-            found += _of_numbers(link, sample.values[:-2], is_free)
-        if base_rate is not None:
-            found += _of_labels(link, spans, unit, base_rate)
+            found += _of_numbers(link, sample.numbers)
+        if sample.base_rate is not None:
+            found += _of_labels(link, spans, unit, sample.base_rate)
     return found
 
 
@@ -99,13 +87,13 @@ def _of_labels(link: Link, spans: list[float], unit: float, base_rate: float) ->
         yield from (of(measure, "since", constant=unit) for measure in (RARE_ONLY, COMMON_ONLY))
 
 
-def _of_numbers(link: Link, values: np.ndarray, is_free: list[bool]) -> Iterator[Feature]:
+def _of_numbers(link: Link, values: np.ndarray) -> Iterator[Feature]:
     of = partial(Feature, ROWS, link.keys, link.asked)
     contrasts = ["difference" if (own <= 0).any() else "ratio" for own in values]
     for span in (*SETTINGS.moment_spans, None):
         for measure, contrast in enumerate(contrasts):
             yield of(measure, "mean", span, span is not None)
-            if is_free[measure] and span != SETTINGS.moment_spans[1]:
+            if span != SETTINGS.moment_spans[1]:
                 yield of(measure, contrast, span, span is not None)
     yield from (of(measure, extreme) for measure in range(len(values)) for extreme in ("highest", "lowest"))
 

@@ -2,7 +2,7 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -13,7 +13,8 @@ from rarerank.data.column import Column
 from rarerank.data.frames import column_of
 from rarerank.data.identifiers import find_identifiers, varying_columns
 from rarerank.data.inference import as_strings
-from rarerank.data.labels import Labels, blank_labels, distinct_labels
+from rarerank.data.labels import blank_labels, distinct_labels
+from rarerank.data.pool import bad_cells_in_place
 from rarerank.data.schema import Schema, frame_columns
 from rarerank.data.sources.parts import Part, Source
 from rarerank.errors import RareRankError, RareRankWarning
@@ -26,7 +27,7 @@ from rarerank.history.tables import parts_of
 
 
 def outline(
-    source: Source, n_rows: int, request: Request, related: Mapping[str, Related], labels: Labels | None
+    source: Source, n_rows: int, request: Request, related: Mapping[str, Related], unmeasured: Collection[Any]
 ) -> Plan:
     """A plan that has no features yet."""
     step = n_rows // SETTINGS.glance_rows + 1
@@ -38,10 +39,12 @@ def outline(
     unseen = () if request.label_time is None else (request.label_time,)
     require_columns(glance.table, [request.time, *keys, *unseen], "the log")
     columns = _columns(glance.table, keys, glance.columns)
-    columns = [one for one in columns if one.name not in unseen]
+    columns = [
+        one for one in columns if one.name not in unseen and (one.name == request.time or one.name not in unmeasured)
+    ]
     categories = [one.name for one in columns if one.kind == "text" and _recurs(column_of(glance.table, one.name))]
     keys += tuple(categories[: SETTINGS.most_categories] if request.entities else ())
-    log = _input("the log", glance.table, columns, request.time, keys, glance.y)
+    log = _input("the log", glance.table, columns, request.time, keys, glance.y, step)
     clock = log.schema.columns[0]
     timed = tuple(_related(name, one, clock) for name, one in related.items() if one.time is not None)
     joins = tuple(
@@ -50,7 +53,7 @@ def outline(
         if one.time is None
     )
     label_time = Schema((replace(clock, name=unseen[0]),), named=True) if unseen else None
-    return Plan(log, request.entities, timed, joins, labels, request.delay(log.is_dated), label_time, dropped=unseen)
+    return Plan(log, request.entities, timed, joins, request.delay(log.is_dated), label_time, dropped=unseen)
 
 
 def _related(name: str, related: Related, clock: Column) -> Input:
@@ -87,13 +90,17 @@ def _columns(table: Any, keys: tuple[str, ...], known: Mapping[str, Column]) -> 
         return [one for one in frame_columns(table, known, text=keys).values() if one.name not in keys]
 
 
-def _input(name: str, table: Any, columns: list[Column], time: str, keys: tuple[str, ...], y: Any = None) -> Input:
+def _input(
+    name: str, table: Any, columns: list[Column], time: str, keys: tuple[str, ...], y: Any = None, step: int = 1
+) -> Input:
+    """`table` holds one in every `step` of the rows, and `y` its labels."""
     clock = next((one for one in columns if one.name == time and one.kind in ("number", "date")), None)
     if clock is None:
         raise RareRankError(f"The time must be numbers or dates, and column {time!r} of {name} does not hold them.")
     numbers = [one for one in columns if one.kind == "number" and one is not clock and not (one.length or one.origin)]
     schema = Schema((clock, *numbers), named=True)
-    X = schema.read(table)
+    with bad_cells_in_place(schema, table, step * np.arange(len(table))):
+        X = schema.read(table)
     useful = np.setdiff1d(varying_columns(X), [0, *find_identifiers(schema, X)]) if len(X) else np.arange(0)
     if y is not None and len(useful) > SETTINGS.most_numbers:
         useful = np.sort(useful[np.argsort(-_association(X[:, useful], y), kind="stable")[: SETTINGS.most_numbers]])

@@ -99,9 +99,9 @@ class Plan:
     entities: tuple[str, ...]  # the first of the log's keys, before those of related tables and the categories
     related: tuple[Input, ...]
     joins: tuple[Join, ...]
-    labels: Labels | None
     label_delay: float | None
     label_time: Schema | None  # of the one column that says when each label became known
+    labels: Labels | None = None
     features: tuple[Feature, ...] = ()
     dropped: tuple[str, ...] = ()  # columns of the log that the model does not see
     common: int = 0  # the level that does not count as rare
@@ -137,6 +137,11 @@ class Plan:
         """The keys that the user named."""
         related = [*(one.keys[0] for one in self.related), *(join.key for join in self.joins)]
         return list(dict.fromkeys([*self.entities, *related]))
+
+    @property
+    def has_delay(self) -> bool:
+        """Whether the user has said when labels become known."""
+        return self.label_delay is not None or self.label_time is not None
 
     @property
     def uses_labels(self) -> bool:

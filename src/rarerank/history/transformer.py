@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from rarerank.data.files.table import Table
 from rarerank.data.labels import choose_labels
-from rarerank.history.learning import count_labels, learn
+from rarerank.history.learning import LabelCounts, learn
 from rarerank.history.past import Past
 from rarerank.history.plan import Plan
 from rarerank.history.request import Related, Request, checked_related
@@ -62,9 +62,9 @@ class History(TransformerMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None, related: Mapping[str, Related] | None = None) -> Self:
         """The labels choose the columns, and may be blank where not known yet. Without any, simple ones are taken."""
         source = source_of(X, y, self.request.entities)
-        counts, n_blank = count_labels(source)
-        labels = None if y is None else choose_labels(counts)
-        self.past_ = learn(source, self.request, checked_related(related), labels, counts, n_blank)
+        counts = LabelCounts.of(source)
+        labels = None if y is None else choose_labels(counts.known)
+        self.past_ = learn(source, self.request, checked_related(related), counts, labels)
         return self
 
     def transform(self, X: Any) -> Any:

@@ -1,8 +1,11 @@
 """Names and phrases for the added columns. None holds a comma, colon or quote, which some libraries refuse."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 
+from rarerank.data.labels import Labels, truthful_class
 from rarerank.history.plan import EVERY_EVENT, FIRST_RELATED, LABELS, RARE_ONLY, Feature, Measure, Plan
 
 # Spans are chosen among these lengths in days, so that each has a name.
@@ -23,11 +26,36 @@ PERIODS = {
     3652.0: "10 years",
 }
 UNITS = {1 / 86_400: "seconds", 1 / 1440: "minutes", 1 / 24: "hours", 1.0: "days"}
+_SAYS_NOTHING = ("yes", "no", "y", "n", "true", "false", "t", "f", "target", "label", "class")
 _SUMMARIES = {"mean": "mean", "highest": "highest", "lowest": "lowest", "total": "total"}
 
 
-def worded(feature: Feature, plan: Plan, rare: str) -> Feature:
-    """The feature with its name and phrase. `rare` is what a rare row is called, such as "fraud"."""
+def named(features: Sequence[Feature], plan: Plan, target: str) -> tuple[Feature, ...]:
+    """The features with their phrases and distinct names. `target` is the name of the labels' column."""
+    seen: Counter[str] = Counter()
+    found = []
+    for feature in (_worded(one, plan, _rare_name(plan.labels, target)) for one in features):
+        seen[feature.name] += 1
+        found.append(replace(feature, name=feature.name + f" ({seen[feature.name]})" * (seen[feature.name] > 1)))
+    return tuple(found)
+
+
+def _rare_name(labels: Labels | None, target: str) -> str:
+    if labels is None or labels.positive is None:
+        return "rare"
+    positive = labels.classes[labels.positive]
+    if isinstance(positive, str) and positive.lower() not in _SAYS_NOTHING:
+        return positive
+    # A column named "approved" must not lend its name to the rows where it is 0.
+    return (
+        target
+        if target and target.lower() not in _SAYS_NOTHING and truthful_class(labels.classes) == positive
+        else "positive"
+    )
+
+
+def _worded(feature: Feature, plan: Plan, rare: str) -> Feature:
+    """`rare` is what a rare row is called, such as "fraud"."""
     source = plan.log if feature.stream < FIRST_RELATED else plan.related[feature.stream - FIRST_RELATED]
     whose = _whose([source.keys[key] for key in feature.keys], [plan.log.keys[key] for key in feature.asked])
     statistic, column = feature.statistic, None

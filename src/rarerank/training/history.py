@@ -13,7 +13,7 @@ from rarerank.data.schema import Schema
 from rarerank.data.sources.parts import CHANGED, Part, Result, Source, placed
 from rarerank.data.sources.workers import OnWorkers, as_delayed
 from rarerank.errors import RareRankError
-from rarerank.history.learning import count_labels, learn
+from rarerank.history.learning import LabelCounts, learn
 from rarerank.history.past import Past
 from rarerank.history.request import Related, Request
 from rarerank.history.spool import Answers
@@ -33,16 +33,16 @@ def fit_with_history(
 ) -> tuple[Model, Past]:
     """The model, and the log as its past. The source's labels may be blank."""
     progress("Choosing what to remember")
-    counts, n_blank = count_labels(source)
-    labels = choose_labels(counts, options.pos_label, options.ordinal)
-    past = learn(source, request, related, labels, counts, n_blank, target, options.monotone or ())
+    counts = LabelCounts.of(source)
+    labels = choose_labels(counts.known, options.pos_label, options.ordinal)
+    past = learn(source, request, related, counts, labels, target, options.monotone or ())
     if past.plan.gap >= past.plan.length:
         raise RareRankError(
             f"Labels take {duration(past.plan.gap, past.plan)} to be known, and the log covers only "
             f"{duration(past.plan.length, past.plan)}. No row could be validated on a model trained before it."
         )
     progress("Replaying the log")
-    widened = _widened(source, past, _Rows(past.widener, labels.classes[0] if n_blank else None))
+    widened = _widened(source, past, _Rows(past.widener, labels.classes[0] if counts.n_blank else None))
     options = replace(options, gap=past.plan.gap, time_name=request.time)
     model = fit_model(widened, options, progress)
     dependence = replace(model.dependence, clock=request.time, entities=request.entities)
