@@ -21,8 +21,8 @@ from rarerank.training import default
 
 
 def with_trees(**changes: float) -> Any:
-    usual = default.tree_settings
-    return patch.object(default, "tree_settings", lambda problem: replace(usual(problem), **changes))
+    usual = default.tree_recipes
+    return patch.object(default, "tree_recipes", lambda problem: [replace(usual(problem)[0], **changes)])
 
 
 def without(*kinds: Callable[..., None]) -> Any:

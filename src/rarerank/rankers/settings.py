@@ -19,9 +19,8 @@ class LearnerSettings:
     smoothing: float = 6.0
     # Trees with random cuts make the sum smooth, and the others keep it sharp where it should be.
     random_cuts: float = 0.5
-    # With fewer rare rows than this, a column's best cut is mostly luck, so nearly all cuts are random.
+    # With fewer rare rows than this, a column's best cut is mostly luck, and so is a rule of many columns.
     scarce_rare_rows: int = 100
-    scarce_random_cuts: float = 7 / 8
     # On a very wide table, scanning more bins than this would cost more than filling them.
     bins_in_all: int = 40_000
     least_bins: int = 16

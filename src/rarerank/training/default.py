@@ -1,10 +1,10 @@
 """The default model: boosted trees, blended with a network where that adds something."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import cycle, islice
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -23,55 +23,41 @@ from rarerank.scorers.linear import LinearScorer
 from rarerank.scorers.net import NetScorer
 from rarerank.training.blend import blend, blend_weights, mean_of
 from rarerank.training.crossfit import CrossFit, Learn, Problem, RunFit, cross_fit, fit_runs, joined
+from rarerank.training.recipes import network_recipes, tree_recipes
 from rarerank.training.stopping import cross_fit_trees
+
+Recipe = TypeVar("Recipe")
 
 
 def train_default(problem: Problem, rng: np.random.Generator, trees_only: bool = False) -> CrossFit:
-    """Each unit of effort trains the next kind of trees, and one more network."""
+    """Each unit of effort trains the next kind of trees, and the next kind of network."""
     partners = []
     if problem.encoding.leaves_columns_out and not trees_only:
         partners.append(linear := cross_fit(problem, _linear(problem), rng, "columns"))
         if not _helps(problem, linear, fit_runs(problem, _quick_trees(problem), _trial_runs(problem), rng)):
             return blend(partners, np.ones(1), problem.validated_pairs)
-    usual = tree_settings(problem)
-    binned, fits = problem.binned(usual.max_bins), defaultdict(list)
-    for kind in islice(cycle(tree_kinds(usual)), problem.effort):
-        fits[kind].append(cross_fit_trees(problem, binned, kind, rng))
-    trees = [mean_of(repeats) for repeats in fits.values()]
+    recipes = tree_recipes(problem)
+    binned = problem.binned(recipes[0].max_bins)
+    trees = [
+        mean_of([cross_fit_trees(problem, binned, settings, rng) for _ in range(repeats)])
+        for settings, repeats in _turns(recipes, problem.effort)
+    ]
     if not trees_only:
         problem.progress("Training a network")
         partners += _networks(problem, trees[0], rng)
-    prior = np.array([1 / len(trees)] * len(trees) + [SETTINGS.partner_prior] * len(partners))
+    # More kinds of one learner share its prior, though each kind of partner still adds a little to their say.
+    partner_prior = SETTINGS.partner_prior / np.sqrt(max(len(partners), 1))
+    prior = np.array([1 / len(trees)] * len(trees) + [partner_prior] * len(partners))
     return blend(trees + partners, prior, problem.validated_pairs)
 
 
-def tree_settings(problem: Problem) -> TreeSettings:
-    affordable = SETTINGS.bins_in_all // max(len(problem.encoding.encoder.sources), 1)
-    is_scarce = problem.pairs.n_rare < SETTINGS.scarce_rare_rows
-    settings = TreeSettings(
-        max_trees=SETTINGS.most_trees,
-        learning_rate=SETTINGS.first_rate,
-        rate_growth=SETTINGS.rate_growth,
-        smoothing=SETTINGS.smoothing,
-        random_cuts=SETTINGS.scarce_random_cuts if is_scarce else SETTINGS.random_cuts,
-        max_bins=int(np.clip(affordable, SETTINGS.least_bins, TreeSettings.max_bins)),
-    )
-    if problem.shared:
-        settings = replace(
-            settings, max_trees=SETTINGS.lean_trees, depth=SETTINGS.lean_depth, max_bins=SETTINGS.lean_bins
-        )
-        return replace(settings, learning_rate=SETTINGS.lean_rate, min_rows=SETTINGS.lean_rows)
-    if problem.pairs.n_rare > SETTINGS.few_rare_rows:
-        return replace(settings, random_cuts=0.0)
-    settings = replace(settings, learning_rate=SETTINGS.few_rows_rate, row_share=SETTINGS.few_rows_share)
-    return replace(settings, rounds_a_draw=SETTINGS.few_rows_rounds)
+def _turns(recipes: list[Recipe], effort: int) -> Iterable[tuple[Recipe, int]]:
+    """How often each recipe comes up, where they take turns.
 
-
-def tree_kinds(usual: TreeSettings) -> list[TreeSettings]:
-    """The usual trees, and others that err in other ways."""
-    # A small, sharp pocket shows only to a tree that sees all its columns and cuts, and enough common rows around it.
-    sharp = replace(usual, split_by_weight=True, random_cuts=0.0, log_loss_share=1.0, penalty=0.3, smoothing=0.0)
-    return [usual, replace(sharp, column_share=1.0, min_rows=6000, per_rare_row=8.0)]
+    >>> list(_turns(["a", "b", "c"], 2)), list(_turns(["a", "b", "c"], 4))
+    ([('a', 1), ('b', 1)], [('a', 2), ('b', 1), ('c', 1)])
+    """
+    return Counter(islice(cycle(recipes), effort)).items()
 
 
 def train_shared(problem: Problem, classes: LevelPairs, rng: np.random.Generator) -> list[list[list[NetScorer]]]:
@@ -93,32 +79,26 @@ def _given(networks: Sequence[NetScorer]) -> Learn:
 
 
 def _networks(problem: Problem, trees: CrossFit, rng: np.random.Generator) -> list[CrossFit]:
-    """Their mean, or nothing where a trial shows that they would not help."""
+    """One for each kind, or none where a trial shows that they would not help."""
     if problem.shared:
         return [_merged(cross_fit(problem, _given(networks), rng)) for networks in problem.shared]
-    learn, runs = _net(problem, trees, rng), range(len(problem.runs))
-    on_trial = problem.pairs.n_rare > SETTINGS.trial_rare_rows and len(runs) > SETTINGS.trial_runs
-    tried = fit_runs(problem, learn, _trial_runs(problem), rng) if on_trial else []
-    if tried and not _helps(problem, trees, tried):
-        return []
-    first = joined(problem, tried + fit_runs(problem, learn, runs[len(tried) :], rng))
-    return [
-        mean_of([_merged(fit) for fit in (first, *(cross_fit(problem, learn, rng) for _ in range(1, problem.effort)))])
-    ]
-
-
-def _net(problem: Problem, trees: CrossFit, rng: np.random.Generator) -> Learn:
-    held = problem.validated_pairs
-    noise = fit_log_odds(held, trees.held)[0] / fit_log_odds(held, np.zeros(held.n_rows))[0]
-    alpha = float(np.clip(SETTINGS.net_penalty * noise / max(1 - noise, 1e-3), *SETTINGS.net_penalties))
-    n_steps = int(np.clip(max(problem.pairs.n_rare / 3, 400 * (1 - noise)), *SETTINGS.net_steps))
-    settings = NetSettings(SETTINGS.hidden_units, alpha, n_steps)
+    recipes, runs = network_recipes(problem, trees), range(len(problem.runs))
     scaling = sampled_scaling(problem.encoding.features(problem.runs[-1][0]), problem.pairs, rng)
 
-    def learn(run: int, X: Any, pairs: LevelPairs, own_rng: np.random.Generator) -> Scorer:
-        return train_networks(X, pairs, settings, own_rng, scaling, problem.encoding.directions, problem.runs[run][0])
+    def learner(settings: NetSettings) -> Learn:
+        options = scaling, problem.encoding.directions
+        return lambda run, X, pairs, own: train_networks(X, pairs, settings, own, *options, problem.runs[run][0])
 
-    return learn
+    if problem.effort > 1:
+        return [
+            mean_of([_merged(cross_fit(problem, learner(settings), rng)) for _ in range(repeats)])
+            for settings, repeats in _turns(recipes, problem.effort)
+        ]
+    on_trial = problem.pairs.n_rare > SETTINGS.trial_rare_rows and len(runs) > SETTINGS.trial_runs
+    tried = fit_runs(problem, learner(recipes[0]), _trial_runs(problem), rng) if on_trial else []
+    if tried and not _helps(problem, trees, tried):
+        return []
+    return [_merged(joined(problem, tried + fit_runs(problem, learner(recipes[0]), runs[len(tried) :], rng)))]
 
 
 def _trial_runs(problem: Problem) -> range:
@@ -133,7 +113,7 @@ def _helps(problem: Problem, leader: CrossFit, tried: list[RunFit]) -> bool:
     shares, slopes = blend_weights(scores, np.array([1, SETTINGS.partner_prior]), pairs)
     alone, blended = (fit_log_odds(pairs, some)[0] for some in (of_leader, (scores.T * shares * slopes).sum(axis=1)))
     without_model = fit_log_odds(pairs, np.zeros(len(rows)))[0]
-    return alone - blended > max(SETTINGS.worthwhile_share * without_model / problem.effort, SETTINGS.worthwhile_gain)
+    return alone - blended > max(SETTINGS.worthwhile_share * without_model, SETTINGS.worthwhile_gain)
 
 
 def _merged(fit: CrossFit) -> CrossFit:
