@@ -124,7 +124,11 @@ def test_the_exported_graph_takes_the_widened_rows(model, tmp_path):
 
 
 @pytest.mark.parametrize("kind", ["shuffled", "polars", "lazy", "dask", "file"])
-def test_every_kind_of_table_gives_the_same_model(kind, backtest, tmp_path):
+def test_every_kind_of_table_gives_the_same_model(kind, backtest, tmp_path, request):
+    if kind == "dask":
+        client = pytest.importorskip("distributed").Client(processes=False, n_workers=1, dashboard_address=None)
+        request.addfinalizer(client.close)
+
     def as_kind(table, name):
         if kind == "file":
             table.to_csv(tmp_path / name, index=False)

@@ -99,7 +99,8 @@ def _widened(source: Source, past: Past, rows: _Rows) -> Source:
     import dask
 
     values = dask.persist(*past.on_workers(past.log))
-    pieces = [dask.delayed((as_delayed(piece), own)) for piece, own in zip(source.pieces, values, strict=True)]
+    # A delayed call keeps persisted values alive on a cluster, where a delayed tuple would let them go.
+    pieces = list(map(dask.delayed(lambda *both: both, pure=False), map(as_delayed, source.pieces), values))
     read, read_labels = partial(_read_piece, source.read, rows), source.read_labels
     return replace(
         source, pieces=pieces, read=read, read_labels=lambda piece: map(rows.labelled, read_labels(piece)), width=width
