@@ -4,7 +4,6 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
-import polars as pl
 
 from rarerank.data.hashes import row_hashes
 from rarerank.history.events import Events
@@ -59,6 +58,7 @@ def _contents(events: Events) -> np.ndarray:
 def _drawn(chances: np.ndarray, events: Events) -> Events:
     contents = _contents(events)
     # Rows that are alike are numbered, or they would all be drawn or left together.
-    repeat = pl.DataFrame({"hash": contents}).select(pl.int_range(pl.len()).over("hash")).to_series().to_numpy()
+    order, repeat = np.argsort(contents), np.empty_like(contents)
+    repeat[order] = np.arange(len(order)) - contents[order].searchsorted(contents[order])
     coins = row_hashes(np.column_stack([contents, repeat])) / 2.0**64
     return events.take(coins < chances[_kinds(events)])
