@@ -74,6 +74,18 @@ def test_exact_amounts_match_between_precisions(at_fit, later):
     assert rates[1][y].min() > rates[1][~y].max()
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("pattern", [ratio, hot_spots, exact_amounts])
+def test_extreme_and_missing_values_do_not_upset_a_search(pattern):
+    rng = np.random.default_rng(0)
+    columns, y = pattern(rng)
+    X = np.column_stack([*columns.values(), rng.normal(size=ROWS) * 1e250, rng.normal(size=ROWS) * 1e-250])
+    odd = rng.random(X.shape) < 0.1
+    X[odd] = rng.choice([np.nan, np.inf, -np.inf, 0, 1e300, -1e300], odd.sum())
+    model = fitted(X, y)
+    assert len(model.model_.heads[0].encoder.sets) > 1 and np.isfinite(model.decision_function(X)).all()
+
+
 def test_noise_gets_no_such_features():
     rng, found = np.random.default_rng(0), 0
     for _ in range(10):

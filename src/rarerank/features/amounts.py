@@ -56,7 +56,8 @@ def _excess(hits: np.ndarray, rows: np.ndarray, other_hits: np.ndarray, other_ro
     """The log likelihood ratio for two rates against one, or zero where the first rate is not the higher."""
 
     def likelihood(hits: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        return sum(some * np.log(np.maximum(some, 1) / np.maximum(rows, 1)) for some in (hits, rows - hits))
+        counts = np.array([hits, rows - hits])
+        return (counts * np.log(np.maximum(counts, 1) / np.maximum(rows, 1))).sum(axis=0)
 
     apart = likelihood(hits, rows) + likelihood(other_hits, other_rows)
     return (apart - likelihood(hits + other_hits, rows + other_rows)) * (hits * other_rows > other_hits * rows)

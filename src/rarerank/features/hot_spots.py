@@ -58,5 +58,7 @@ def _likeness(cells: np.ndarray, residuals: Residuals) -> float:
 
 def _edges(ordered: np.ndarray, side: int, shift: float) -> np.ndarray:
     """Quantiles, each just above a value, so that float32 and float64 put that value in the same cell."""
-    values = ordered[((np.arange(side) + shift) / side * len(ordered)).astype(int)].astype(np.float64)
+    values = (
+        ordered[((np.arange(side) + shift) / side * len(ordered)).astype(int)].astype(np.float64).clip(-1e300, 1e300)
+    )
     return np.unique(values + np.abs(values) * np.finfo(np.float32).eps)

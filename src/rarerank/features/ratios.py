@@ -25,7 +25,7 @@ def learn(builder: Builder) -> None:
     evidence = np.concatenate([_evidence(Contrasts(tuple(candidates[some])), residuals) for some in chunks])
     if evidence.max() < 2 * np.log(len(candidates)) + SETTINGS.ratio_evidence:
         return
-    chosen: dict[tuple[int, int], Contrast] = {}
+    chosen: dict[tuple[int, ...], Contrast] = {}
     uses: Counter[int] = Counter()
     for at in np.argsort(-evidence, kind="stable")[: np.count_nonzero(evidence > 2 * np.log(len(candidates)))]:
         one = candidates[at]

@@ -98,7 +98,7 @@ class ListedPairs:
 
 
 Pairs = LevelPairs | ListedPairs
-SomePairs = TypeVar("SomePairs", LevelPairs, ListedPairs)
+SomePairs = TypeVar("SomePairs", bound=Pairs)
 
 
 def in_rare_rows(pairs: SomePairs) -> SomePairs:

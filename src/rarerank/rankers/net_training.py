@@ -48,8 +48,9 @@ def train_networks(
     penalty = settings.alpha / batches.evidence
     dtype = np.float32 if X.size > _EXACT_CELLS else np.float64
     networks = [Network([X.shape[1], *settings.hidden], rng, dtype) for _ in range(settings.n_networks)]
-    for network in networks if directions is not None and directions.any() else ():
-        network.constrain(directions)
+    if directions is not None and directions.any():
+        for network in networks:
+            network.constrain(directions)
     centres, scales = scaling or sampled_scaling(X if train is None else X[train], pairs, rng)
     is_short = len(X) <= _SQUASH_ONCE_ROWS or X.size <= _SQUASH_ONCE_CELLS
     squashed = squash(X, centres, scales).astype(dtype) if is_short else None

@@ -55,6 +55,8 @@ class LearnerSettings:
     worthwhile_gain: float = 2.0
     # Of a row's mean squared length: unit-length TF-IDF then gets about what cross-validation picks for it.
     sparse_penalty: float = 0.1
+    # Markers, counts and TF-IDF stay as they are. A column of larger numbers is scaled down, so as not to drown them.
+    largest_sparse_value: float = 10.0
 
     # --- Several classes
     # With more classes than this for each unit of effort, the heads share one network. It learns from every class's

@@ -45,7 +45,7 @@ def train_default(problem: Problem, rng: np.random.Generator, trees_only: bool =
     if not trees_only:
         problem.progress("Training a network")
         partners += _networks(problem, trees[0], rng)
-    # More kinds of one learner share its prior, though each kind of partner still adds a little to their say.
+    # The kinds of trees share one prior. The partners differ more, so together they get a little more than one's.
     partner_prior = SETTINGS.partner_prior / np.sqrt(max(len(partners), 1))
     prior = np.array([1 / len(trees)] * len(trees) + [partner_prior] * len(partners))
     return blend(trees + partners, prior, problem.validated_pairs)
@@ -134,12 +134,12 @@ def _linear(problem: Problem) -> Learn:
     def learn(run: int, X: Any, pairs: LevelPairs, _: np.random.Generator) -> Scorer:
         rows = X[problem.runs[run][0]]
         rows.data = np.nan_to_num(rows.data, posinf=0, neginf=0)
-        # Markers and TF-IDF stay as they are. A column of larger numbers must not drown them.
         sizes = np.ones(X.shape[1])
-        np.maximum.at(sizes, rows.indices[large := np.abs(rows.data) > 1], np.abs(rows.data[large]))
+        excess = np.abs(rows.data) / SETTINGS.largest_sparse_value
+        np.maximum.at(sizes, rows.indices[excess > 1], excess[excess > 1])
         means, rows.data = column_means(rows), rows.data / sizes[rows.indices]
         penalty = SETTINGS.sparse_penalty * (rows.data**2).sum() / pairs.n_rows
-        weights = fit_linear(rows.dot, rows.T.dot, pairs, penalty) / sizes
+        weights = fit_linear(rows.dot, rows.T.dot, pairs, penalty, log_loss_share=0.5) / sizes
         for column, direction in problem.encoding.monotone.items():
             weights[column] *= weights[column] * direction > 0
         return LinearScorer(weights, means)
