@@ -24,6 +24,7 @@ COLUMNS = {
     "sentences": (filler(rng, ROWS), "words"),
     "mostly blank": (filler(rng, 100) + [None, ""] * ROWS, "words"),
     "mostly one remark": (filler(rng, 100) + ["nothing to report"] * 5000, "both"),
+    "template": ([f"paid for item {n} today: {'refund' if n % 20 == 0 else 'thanks'}" for n in range(ROWS)], "words"),
     "long copies": (filler(rng, 300, length=30) * 3, "words"),
     "chinese": (drawn(map(chr, range(0x4E00, 0x4F00)), 9), "words"),
     "thai": (drawn(map(chr, range(0xE01, 0xE2E)), 20), "words"),

@@ -20,6 +20,7 @@ _LEAST_REPEATED = 0.5  # The share of rows whose value recurs, at which the valu
 _LONGEST_CATEGORY = 80  # In bytes, on average. Longer texts that recur are copies, and no model should store them.
 _LEAST_WORDY = 0.25  # The share of distinct values that must be made of words, and share one with another value.
 _TEMPLATE = 0.9  # A word in more of the values than this is a fixed part of a code, as in "INV-2024-17".
+_WORDS_OF_PROSE = 3  # A value with so many words before spaces is no code, even if it follows a template.
 _STEM = 4  # Words that start or end with the same so many letters are related. Random letters almost never do.
 # A letter of a script without spaces counts as a word, and so does an emoji.
 _SIGN = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Extended_Pictographic}"
@@ -67,10 +68,12 @@ def _are_words(values: pl.Series) -> bool:
     # Choosing by hash makes the answer independent of the order of the rows.
     sample = values.gather(np.argsort(values.hash().to_numpy())[:_SAMPLED_VALUES]).str.head(_SAMPLED_CHARACTERS)
     word = pl.col("word")
-    words = pl.DataFrame({"word": sample.str.to_lowercase().str.extract_all(_WORD)}).with_row_index("value")
+    is_prose = sample.str.count_matches(r"\p{L}{2}\s") >= _WORDS_OF_PROSE
+    words = pl.DataFrame({"word": sample.str.to_lowercase().str.extract_all(_WORD), "is_prose": is_prose})
+    words = words.with_row_index("value")
     words = words.explode("word").drop_nulls().with_columns(is_code=word.str.contains(r"\d"))
     words = words.with_columns(has_code=pl.col("is_code").any().over("value")).filter(~pl.col("is_code")).unique()
-    words = words.filter(pl.len().over("word") <= _TEMPLATE * len(sample))
+    words = words.filter(pl.col("is_prose") | (pl.len().over("word") <= _TEMPLATE * len(sample)))
     is_alone = (pl.len().over("value") == 1) & (pl.col("has_code") | (word.str.len_chars() <= _STEM))
     is_shared = word.str.head(_STEM).is_duplicated() | word.str.tail(_STEM).is_duplicated()
     return words.filter(~is_alone & is_shared)["value"].n_unique() >= _LEAST_WORDY * len(sample)

@@ -1,7 +1,7 @@
 """A linear ranker on a bag of terms.
 
-Each term is scaled by its log odds ratio, as in Wang and Manning's "Baselines and bigrams" (2012), so that the
-penalty holds back least the terms that tell the classes apart.
+Each term is scaled by its naive Bayes log odds ratio, so that the penalty holds back least the terms that tell the
+classes apart.
 """
 
 from dataclasses import dataclass
@@ -40,9 +40,13 @@ class TermWeights:
         scales = _scales(bag, rows, pairs, terms, n_rows_of_term[terms])
         weights, offsets = fit_scores(lambda some: _products(bag, rows[some], terms, scales), pairs, SETTINGS.penalties)
         weights = (weights * scales).astype(np.float32)
-        # Every word stays, since drift is measured by the words that the model does not know.
-        effects = np.abs(weights[0]) * np.sqrt(n_rows_of_term[terms]) + 1e6 * (bag.kinds[terms] == WORD)
-        kept = np.argpartition(-effects, min(SETTINGS.most_terms, len(terms) - 1))[: SETTINGS.most_terms]
+        effects, is_word = np.abs(weights[0]) * np.sqrt(n_rows_of_term[terms]), bag.kinds[terms] == WORD
+        # Weak words stay too, since drift is measured by the words that the model does not know.
+        words = _greatest(effects, is_word, SETTINGS.most_terms)
+        n_others = min(
+            SETTINGS.terms_for_each_rare_row * max(pairs.n_rare, SETTINGS.fewest_counted_rare_rows), SETTINGS.most_terms
+        )
+        kept = np.append(words, _greatest(effects, ~is_word, n_others))
         kept = kept[np.argsort(bag.keys[terms[kept]])]
         return cls(bag.keys[terms[kept]], np.ascontiguousarray(weights[:, kept]), offsets)
 
@@ -52,6 +56,11 @@ class TermWeights:
         weights = np.zeros((N_SCORES, len(bag.keys)), np.float32)
         weights[:, places[places >= 0]] = self.weights[:, places >= 0]
         return weights
+
+
+def _greatest(values: np.ndarray, among: np.ndarray, most: int) -> np.ndarray:
+    places = np.flatnonzero(among)
+    return places if len(places) <= most else places[np.argpartition(-values[places], most)[:most]]
 
 
 def _products(bag: Bag, rows: np.ndarray, terms: np.ndarray, scales: np.ndarray) -> tuple[Product, Product]:

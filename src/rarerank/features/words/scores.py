@@ -29,7 +29,7 @@ class SpeltWord:
 class WordScores(FeatureSet):
     """One ranker reads all the free-text columns.
 
-    The features are its two scores and the part of the first that is due to n-grams. Then come, for each column, the share of
+    The features are its two scores and the n-grams' part of the first. Then come, for each column, the share of
     its words that the ranker knows and, if there are several columns, each one's part of the first score.
     """
 

@@ -12,7 +12,8 @@ class WordSettings:
     fewest_rows_to_spell: int = 10
     spelt_words: int = 12  # in each direction, for each column
     # Further terms move no ranking, and would only make the model file larger.
-    most_terms: int = 30_000
+    most_terms: int = 25_000  # of words, and as many again of the others
+    terms_for_each_rare_row: int = 30
     # A word's n-grams share one unit of length, and need more room than the word itself to carry its stem.
     # Words that are merely near each other are many and mostly noise. In order: word, pair, near pair, n-gram.
     kind_scales: tuple[float, ...] = (1.0, 1.0, 0.6, 2.5)
@@ -29,7 +30,7 @@ class WordSettings:
     log_loss_share: float = 0.5  # The mix ranks a little better than either the pair loss or log loss.
     # Common rows for each rare one in the second fit. The rest are easy, and hardly pull on any weight.
     hard_rows_for_each_rare_row: int = 5
-    fewest_counted_rare_rows: int = 100  # so that a small table is not thinned
+    fewest_counted_rare_rows: int = 100  # so that a small table loses neither rows nor terms
     # Rankers learn from a sample of this many bytes of text, which takes about thirty times as much memory.
     most_bytes: int = 16_000_000
     longest_sampled_text: int = 4000  # characters, so that a few huge cells cannot fill that sample
