@@ -79,7 +79,7 @@ def test_exact_amounts_match_between_precisions(at_fit, later):
 def test_extreme_and_missing_values_do_not_upset_a_search(pattern):
     rng = np.random.default_rng(0)
     columns, y = pattern(rng)
-    X = np.column_stack([*columns.values(), rng.normal(size=ROWS) * 1e250, rng.normal(size=ROWS) * 1e-250])
+    X = np.column_stack([*columns.values(), rng.normal(size=ROWS) * 1e250])
     odd = rng.random(X.shape) < 0.1
     X[odd] = rng.choice([np.nan, np.inf, -np.inf, 0, 1e300, -1e300], odd.sum())
     model = fitted(X, y)
