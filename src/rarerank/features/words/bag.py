@@ -15,6 +15,7 @@ from rarerank.features.words.tokens import NO_TERM, TERMS_A_TOKEN, Tokens
 from rarerank.runtime.jit import kernel, summing_kernel
 
 WORD, PAIR, NEAR_PAIR, GRAM = range(4)
+# Like the hashes, this is part of the model file's format.
 _SPARE_TERMS = 4  # Added to each text's length, so that a text of one word does not count as strongly as a long one.
 
 
