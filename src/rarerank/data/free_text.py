@@ -52,19 +52,30 @@ def text_reading(texts: pl.Series, forced: bool = False) -> Reading:
     """
     tally = texts.filter(texts != "").alias("value").value_counts()
     values, counts = tally["value"], tally["count"].to_numpy()
-    recurs = counts[counts > 1].sum() >= _LEAST_REPEATED * max(counts.sum(), 1)
-    is_short = values.str.len_bytes().sum() <= _LONGEST_CATEGORY * len(values)
-    if not (recurs and is_short):
-        return "words" if forced or _are_words(values) else "category"
+    n_bytes = int(values.str.len_bytes().sum())
+    if not forced and (is_plain_category(counts, n_bytes) or not _are_words(values)):
+        return "category"
+    return "both" if _recur(counts, n_bytes) else "words"
+
+
+def is_plain_category(counts: np.ndarray, n_bytes: int) -> bool:
+    """Whether the distinct values' counts and total length settle it, without a look at their words."""
+    return len(counts) < _FEWEST_VALUES or (_recur(counts, n_bytes) and not _is_messy(counts))
+
+
+def _recur(counts: np.ndarray, n_bytes: int) -> bool:
+    """Whether the values are short and repeated, as categories are."""
+    is_short = n_bytes <= _LONGEST_CATEGORY * len(counts)
+    return is_short and counts[counts > 1].sum() >= _LEAST_REPEATED * max(counts.sum(), 1)
+
+
+def _is_messy(counts: np.ndarray) -> bool:
     others = np.sort(counts)[:-1]  # The commonest value is often a way of saying nothing, such as "no remarks".
-    is_messy = len(values) >= _FEWEST_CATEGORIES and others[others < _SCARCE_ROWS].sum() >= _LEAST_SCARCE * others.sum()
-    return "both" if forced or (is_messy and _are_words(values)) else "category"
+    return len(counts) >= _FEWEST_CATEGORIES and others[others < _SCARCE_ROWS].sum() >= _LEAST_SCARCE * others.sum()
 
 
 def _are_words(values: pl.Series) -> bool:
     """Whether many of these distinct values share a stem with another, and are more than a code with a prefix."""
-    if len(values) < _FEWEST_VALUES:
-        return False
     # Choosing by hash makes the answer independent of the order of the rows.
     sample = values.gather(np.argsort(values.hash().to_numpy())[:_SAMPLED_VALUES]).str.head(_SAMPLED_CHARACTERS)
     word = pl.col("word")
