@@ -40,6 +40,8 @@ def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     gc.set_threshold(200_000)  # importing makes many objects and no garbage
+    # Once glibc has freed a block this large, it reuses smaller ones and stops taking fresh pages for each part.
+    bytes(31 * 2**20)
     # After Ctrl-C, joblib's helper process would warn of the locks that it clears up.
     os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
     ending: list[int] = []

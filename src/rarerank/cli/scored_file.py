@@ -61,7 +61,7 @@ class ModelInput:
         # CSV is parsed whole in any case, and its other cells show whether it can be copied.
         columns = None if self.table.source.separator else list(self.file.own.values())
         parts = (
-            (self.file.typed(raw, place), is_whole_file and place.is_verbatim and not has_formulas(raw))
+            (self.file.typed(raw, place, to_score=True), is_whole_file and place.is_verbatim and not has_formulas(raw))
             for raw, place in self.table.placed_parts(columns, set(self.file.numbers))
         )
         first_row = self.table.source.first_row

@@ -54,6 +54,8 @@ def array_as_days(moments: np.ndarray) -> np.ndarray:
 
 def as_level(value: Any) -> str | None:
     """The code 7 is the same level whether it arrives as 7, 7.0 or '7'."""
+    if type(value) is str and value.isascii():
+        return value.strip() or None
     if is_gap(value):
         return None
     if isinstance(value, float | np.floating) and value.is_integer():

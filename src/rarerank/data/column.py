@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass, replace
 from datetime import date
+from decimal import Decimal
 from functools import cached_property
 from math import nan
 from typing import Any, Self
@@ -26,8 +27,9 @@ from rarerank.data.cells import (
 from rarerank.data.free_text import text_hashes
 from rarerank.data.parsing import BOOLEAN, GAPS, TEXT_GAPS, parse_lists, parse_numbers, without_gaps
 from rarerank.data.places import FramePlace, Place, refusal
-from rarerank.data.series import Distinct, as_array, as_series, distinct
+from rarerank.data.series import Distinct, as_array, as_series, distinct, enum_codes, is_text
 from rarerank.errors import RareRankError
+from rarerank.runtime.forks import require_polars
 from rarerank.runtime.records import require
 
 UNSEEN = -1.0  # the code of a level that was not in the training table
@@ -85,8 +87,7 @@ class Column:
     def read(self, cells: Any, first_row: int = 0) -> np.ndarray:
         """Any library's cells as numbers: dates as days since 1970, levels as codes, and missing values as NaN."""
         if self.kind == "text":
-            values, codes = self.distinct(cells)
-            return np.array([self.code(value) for value in values], dtype=np.float64)[codes]
+            return self._read_levels(cells)
         array = as_array(cells)
         if array is None or not self._takes_as_stored(array):
             typed = self.typed(cells, FramePlace(first_row))
@@ -98,6 +99,15 @@ class Column:
             array = typed.to_numpy()
         array = array_as_days(array) if self.kind == "date" else array
         return np.where(np.isin(array, self.gap_values), np.nan, array) if self.gap_values else array
+
+    def _read_levels(self, cells: Any) -> np.ndarray:
+        if isinstance(cells, pl.Series) and cells.dtype == pl.String and len(cells) > len(self.levels):
+            require_polars()
+            known = cells.cast(self._enum, strict=False)  # Finding the distinct values would take twice as long.
+            if known.null_count() == cells.null_count():
+                return np.array([*self._codes_as_spelt.values(), nan])[enum_codes(known)]
+        values, codes = self.distinct(cells)
+        return np.array([self.code(value) for value in values], dtype=np.float64)[codes]
 
     def _takes_as_stored(self, array: np.ndarray) -> bool:
         if array.dtype.kind == "M":
@@ -122,6 +132,9 @@ class Column:
             return self._lists(series, place)
         if series.dtype.is_nested() or series.dtype == pl.Binary:
             raise self.nested()
+        if self.levels and not is_text(series):  # A stored 1.5 finds the level '1.50'.
+            stored, codes = self.distinct(series)
+            return pl.Series([self.level(value) for value in stored], dtype=pl.String).gather(codes)
         if self.kind in ("text", "words"):
             return without_gaps(series, self.text_gaps)
         values = self._numbers(series, place) if self.kind == "number" else self._dates(series, place)
@@ -262,6 +275,10 @@ class Column:
         return {level: self._codes[self._key(level)] for level in self.levels}
 
     @cached_property
+    def _enum(self) -> pl.Enum:
+        return pl.Enum(list(self._codes_as_spelt))
+
+    @cached_property
     def _levels_by_meaning(self) -> dict[tuple[str, float] | None, str]:
         """Without those that two levels share, as '07' and '007' do."""
         levels = [self.levels[code] for code in self._codes.values()]
@@ -288,7 +305,9 @@ class Column:
             return level
         if level.lower() in self.text_gaps:
             return None
-        if isinstance(value, str) or (isinstance(value, int) and not isinstance(value, bool) and value > 2**53):
+        if isinstance(value, bytes):  # 0.1.0 kept Python's spelling of them.
+            return str(value) if str(value) in self._codes_as_spelt else level
+        if isinstance(value, str) or (isinstance(value, int | Decimal) and abs(value) > 2**53):
             return self.unpadded.get(level, level)
         return self._levels_by_meaning.get(meaning(value), level)
 

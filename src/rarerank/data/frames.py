@@ -13,6 +13,8 @@ from rarerank.data.series import as_series
 from rarerank.errors import RareRankError
 from rarerank.runtime.forks import polars_works, require_polars
 
+STORED_INDEX = "__index_level_"  # pandas stores an index that has no name as such a column, which is no feature.
+
 
 def is_from(table: Any, library: str, *types: str) -> bool:
     """An instance check that does not import the library."""
@@ -50,8 +52,7 @@ def as_table(given: Any) -> Any:
 
 
 def _from_arrow(table: Any) -> Any:
-    """pandas stores an index that has no name as a column, which is no feature."""
-    table = table.select([at for at, name in enumerate(table.schema.names) if not name.startswith("__index_level_")])
+    table = table.select([at for at, name in enumerate(table.schema.names) if not name.startswith(STORED_INDEX)])
     if not polars_works() and "pandas" in sys.modules:
         return table.to_pandas(ignore_metadata=True)
     require_polars()
@@ -90,8 +91,11 @@ def _as_array(given: Any) -> np.ndarray:
         array = np.asarray(unmasked(given))
     except ValueError:
         raise RareRankError("Expected a table, but the rows differ in length or hold lists.") from None
-    # NumPy would turn the numbers in mixed rows into text.
-    return np.array(given, dtype=object) if array.dtype.kind in "US" and isinstance(given, list | tuple) else array
+    if not isinstance(given, list | tuple):
+        return array
+    # In mixed rows, NumPy would turn numbers into text, and round long whole numbers.
+    is_changed = array.dtype.kind in "US" or (array.dtype.kind == "f" and (np.abs(array) >= 2.0**53).any())
+    return np.array(given, dtype=object) if is_changed else array
 
 
 def column_labels(table: Any) -> list[Any]:

@@ -131,7 +131,7 @@ class _Inference:
             column = replace(column, length=common_length(cells.cast(pl.List(pl.Float64))))
         if (dtype.is_nested() or dtype == pl.Binary) and not column.length:
             raise column.nested()
-        if dtype.is_integer():
+        if dtype.is_integer() or getattr(dtype, "scale", None) == 0:  # Databases export keys as such decimals.
             return _with_origin(column, cells.drop_nulls(), cells.count())
         return replace(column, unit=BOOLEAN) if dtype == pl.Boolean else column
 
@@ -183,6 +183,9 @@ class _Inference:
         date_format, mark = next((way for way in (told, column.date_format) if sample.fits(way)), ""), ""
         if not date_format:
             told, stored = ("" if "%" in way else way for way in (told, column.date_format))
+            if not (told or stored) and dates.may_start_with_year(sample.values):
+                fix = f"--date-format {dates.DAY_FIRST}, {dates.MONTH_FIRST} or a pattern such as %y/%m/%d"
+                raise self._ambiguous(name, sample.values[0], "could start with the year", fix)
             date_format = told or sample.orders.winner or table_order or stored
             if not date_format and sample.orders.disputed:
                 fix = f"--date-format {dates.DAY_FIRST} or --date-format {dates.MONTH_FIRST}"
@@ -217,6 +220,14 @@ def _agreed(contests: Iterable[Contest]) -> str:
     return shown.pop() if len(shown) == 1 else ""
 
 
+def _is_quantity(whole: pl.Series) -> bool:
+    """Codes are about equally long. Amounts vary in size or are seldom long, and floats keep them apart."""
+    sizes = whole.unique().cast(pl.Float64).abs().to_numpy()
+    low, middle, high = np.percentile(sizes, [25, 50, 75])
+    long = sizes[sizes >= LONG_NUMBER]
+    return len(np.unique(long)) == len(long) and bool(middle < LONG_NUMBER / 10 or high > SETTINGS.code_spread * low)
+
+
 def _with_origin(column: Column, whole: pl.Series, n_cells: int) -> Column:
     """Whole numbers too long for a float are counted from an origin if they lie close together, and else are codes.
 
@@ -225,6 +236,8 @@ def _with_origin(column: Column, whole: pl.Series, n_cells: int) -> Column:
     low, high = (int(end or 0) for end in (whole.min(), whole.max()))  # type: ignore[arg-type]
     size, span = max(-low, high), high - low
     if size < LONG_NUMBER and not whole.has_nulls():
+        return column
+    if _is_quantity(whole):
         return column
     is_close = span < 2**32 or (span < size / 10 and 2 * whole.n_unique() > n_cells)
     return (

@@ -14,7 +14,8 @@ GAPS = (*TEXT_GAPS, *SHEET_ERRORS, "none", "nil", "nat", "n.a.", "-", "--", "–
 # Two ways of writing a number that count as its unit.
 BOOLEAN, CLOCK = "true or false", "hh:mm:ss"
 
-_CURRENCY = r"(?:[A-Z]{0,2}\p{Sc}|\b(?:USD|EUR|GBP|CHF)\b)"
+_CURRENCY_CODES = "USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|HKD|SGD|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MXN|ZAR|AED|NGN|IDR"
+_CURRENCY = rf"(?:[A-Z]{{0,2}}\p{{Sc}}|\b(?:{_CURRENCY_CODES})\b|\b(?:Rs|Rp|kr)\b\.?)"
 UNITS = (f"({_CURRENCY})", r"^[-+−(]?[0-9.,' ]*[0-9] ?([%°\p{L}][\p{L}/]*|[\p{L}/]+[23])\)?$")
 _CLOCK = r"^(?:(?P<days>-?\d+) days?,? \+?)?(?P<hours>\d+):(?P<minutes>[0-5]\d)(?::(?P<seconds>[0-5]\d(?:\.\d+)?))?$"
 _GLANCE = 2000

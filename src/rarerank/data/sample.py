@@ -14,6 +14,8 @@ from rarerank.data.settings import SETTINGS
 from rarerank.errors import listing, warn
 
 _CODE = r"^(?:[A-Za-z]+-?[0-9][-0-9A-Za-z_.]*|[0-9]+[A-Z])$"  # V57.1, C536379, 85123A
+_ADDRESS = r"^(?:[12]?[0-9]?[0-9]\.){3}[12]?[0-9]?[0-9]$"  # 192.168.100.101
+_DECIMAL = r"^[^0-9A-Za-z]{0,3}[0-9]+(?:[ ,.'][0-9]{3})*[.,][0-9]+[^0-9]{0,9}$"  # '12.5, ~12.5 or 12.5K
 _PLAIN = r"^[-+]?(?:(?:0|[1-9][0-9]{0,14})(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?$"
 _EITHER_MARK = r"^[-+]?[1-9][0-9]{0,2}\.[0-9]{3}$"  # 1.234
 _ONE_NUMBER = r"^[^0-9]{0,8}[0-9][-+0-9.,:'’ eE]*(?:days?[-+0-9:., ]*|[^0-9]{0,9}[23]?\)?)$|^[-+]?(?i:inf)"
@@ -67,7 +69,8 @@ class Sample:
         if self.share(r"[0-9]:[0-9][0-9]") > 0.5:
             return CLOCK
         unit = next(filter(None, (self.commonest(self.values.str.extract(pattern), 0.5) for pattern in UNITS)), "")
-        return "" if unit.lower().startswith("xx") else unit
+        is_mask = unit.lower().startswith("xx") or (unit.lower() == "x" and self.share(r"^[0-9]{3,}.$") > 0.9)
+        return "" if is_mask else unit
 
     @cached_property
     def decimals(self) -> Contest:
@@ -133,6 +136,8 @@ class Sample:
         padded = self.share(r"^0[0-9]+[A-Za-z]*$")
         if (padded > max(1 / self.n_cells, SETTINGS.padded_codes) or padded >= 0.5) and not self.decimals.winner:
             return True
+        if self.share(_ADDRESS) == 1:
+            return True
         is_code = self.values.filter(self.decimals.unread).str.contains(_CODE)
         return is_code.sum() >= 3 and 2 * is_code.sum() > len(is_code)
 
@@ -149,19 +154,17 @@ class Sample:
         """For a column read as text, where many values would lose their order."""
         if not self.has_digits:
             return
-        if self._could_be_dates or (
-            len(self.values) > SETTINGS.harmless_levels and self._could_be_numbers and not self._holds_codes
-        ):
-            kind, unread = ("dates", self.orders.unread) if self._could_be_dates else ("numbers", self.decimals.unread)
-            if 0 < self._share(unread) <= 0.5 and np.sum(~unread) > SETTINGS.harmless_levels:
-                others = listing(self.values.filter(unread), 3)
-                warn(f"Column {name!r} holds mostly {kind}, but is read as text because of values such as {others}.")
-                return
-        if self.share(dates.LOOKS_LIKE_DATE) > 0.5:
-            warn(
-                f"Column {name!r} looks like dates, but is read as text because of values such as "
-                f"{listing(self.values.filter(self.orders.unread), 3)}. Convert it, or give --date-format."
-            )
+        if self._could_be_dates or self.share(dates.LOOKS_LIKE_DATE) > 0.5:
+            kind, unread, look, fix = "dates", self.orders.unread, dates.LOOKS_LIKE_DATE, ", or give --date-format"
+        elif len(self.values) > SETTINGS.harmless_levels and self._could_be_numbers and not self._holds_codes:
+            kind, unread, look, fix = "numbers", self.decimals.unread, _DECIMAL, ""
+        else:
+            return
+        because = f"but is read as text because of values such as {listing(self.values.filter(unread), 3)}"
+        if 0 < self._share(unread) <= 0.5 and np.sum(~unread) > SETTINGS.harmless_levels:
+            warn(f"Column {name!r} holds mostly {kind}, {because}.")
+        elif unread.any() and self.share(look) > 0.5:
+            warn(f"Column {name!r} looks like {kind}, {because}. Convert it{fix}.")
 
 
 def counted(cells: pl.Series) -> Sample:

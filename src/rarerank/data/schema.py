@@ -12,7 +12,7 @@ import polars as pl
 
 from rarerank.data.cells import as_level, level_key
 from rarerank.data.column import UNREAD_KINDS, UNSEEN, Column
-from rarerank.data.frames import as_table, column_labels, column_names, columns_of, is_sparse, rows_of
+from rarerank.data.frames import STORED_INDEX, as_table, column_labels, column_names, columns_of, is_sparse, rows_of
 from rarerank.data.free_text import text_reading
 from rarerank.data.head import RawTable
 from rarerank.data.inference import LONG_NUMBER, infer_columns, match_columns
@@ -57,6 +57,7 @@ class Schema:
         found, columns = frame_columns(table, known, wordy), []
         for name, cells in zip(names, columns_of(table, range(len(names))), strict=True):
             column = _as_words(found[name], cells) if name in wordy else found[name]
+            column = Column(name, "identifier") if name.startswith(STORED_INDEX) else column
             columns += [_with_levels(column, cells, classes)] if column.kind == "text" else column.elements()
         return cls(tuple(columns), named=column_names(table) is not None)
 

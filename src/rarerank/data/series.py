@@ -1,5 +1,6 @@
 """One column of any library's table: a pandas or polars series, or a one-dimensional array."""
 
+from decimal import Decimal
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -51,7 +52,7 @@ def distinct(cells: Any) -> Distinct:
             return distinct(np.fromiter(cells, object) if cells.has_nulls() else cells.to_numpy())
         text = cells.cast(pl.String)
         found = text.unique().drop_nulls()
-        return Distinct([*found.to_list(), None], _codes(text.cast(pl.Enum(found))))
+        return Distinct([*found.to_list(), None], enum_codes(text.cast(pl.Enum(found))))
     if not isinstance(cells, np.ndarray):
         try:
             codes, found = cells.factorize()  # A missing value gets the code -1.
@@ -68,7 +69,8 @@ def distinct(cells: Any) -> Distinct:
     return Distinct(list(index), codes)
 
 
-def _codes(levels: pl.Series) -> np.ndarray:
+def enum_codes(levels: pl.Series) -> np.ndarray:
+    """A missing value gets the code -1."""
     return levels.to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
 
 
@@ -112,7 +114,8 @@ def _from_objects(objects: list[Any]) -> pl.Series:
         return pl.Series([as_level(value) for value in values], dtype=pl.String)
     if all(issubclass(kind, bool | np.bool_) for kind in samples):
         return pl.Series([None if value is None else bool(value) for value in values])
-    if all(issubclass(kind, Integral) and kind is not np.timedelta64 for kind in samples):
+    is_whole = all(value.as_tuple().exponent == 0 for value in values if isinstance(value, Decimal))
+    if is_whole and all(issubclass(kind, Integral | Decimal) and kind is not np.timedelta64 for kind in samples):
         whole = [None if value is None else int(value) for value in values]
         fits = all(abs(value or 0) < 2**63 for value in whole)
         return pl.Series(whole, dtype=pl.Int64) if fits else pl.Series(list(map(as_level, whole)))
@@ -127,4 +130,4 @@ def _from_lists(cells: list[Any]) -> pl.Series:
             return pl.Series([None if row is None else pl.Series(row) for row in lists], dtype=pl.List(pl.Float64))
     except (TypeError, ValueError):
         pass
-    return pl.Series(dtype=pl.Binary).clear(len(cells))
+    return pl.Series([[]] * len(cells), dtype=pl.List(pl.Null))

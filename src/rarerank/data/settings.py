@@ -17,6 +17,8 @@ class Settings:
     stray_values: float = 1 / 9
     # Above this share of numbers with a leading zero, the column holds codes. An odd 07 is only a way to type 7.
     padded_codes: float = 0.01
+    # Long whole numbers are amounts if their quartiles differ by this factor. Those of random codes differ by 3.
+    code_spread: float = 5.0
     # So few distinct numbers lose little by being read as levels, and get no warning.
     harmless_levels: int = 20
     # Lists are an embedding where this share of them is equally long. The others are refused by row.

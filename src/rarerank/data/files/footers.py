@@ -52,8 +52,9 @@ def _refuse_footer(part: pl.DataFrame, place: Place, read: Read) -> None:
     while 0 < end > part.height - SETTINGS.footer_rows and _is_note(part[:end]):
         end -= 1
     what = "a note" if end < part.height else ""
-    if end and _is_total(part[:end], place, read):
-        end, what = end - 1, "totals"
+    for last in range(end, max(0, end - SETTINGS.summary_rows), -1):
+        if _is_total(part[:last], place, read):
+            end, what = last - 1, "totals"
     if what:
         start = next(iter(_last_cells(part[: end + 1]).values()))
         raise RareRankError(

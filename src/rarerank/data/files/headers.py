@@ -11,7 +11,7 @@ from rarerank.errors import RareRankError, listing, warn
 
 Rows = Sequence[Sequence[str]]
 _NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?")
-_WORD = re.compile(r"(?!(?:n\.?/?a\.?|nan|nat|null|none|nil|<na>|\\n|#.+|-?inf\w*)$).*(?:[^\W\d]|[%$€£])", re.I)
+_WORD = re.compile(r"(?!(?:n\.?/?a\.?|nan|nat|null|none|nil|<na>|\\n|#.+|-?inf\w*)$).*(?:[^\W\d]|[%$€£\[]|---)", re.I)
 
 
 def find_header(rows: Rows, file: str, reading: Reading) -> tuple[list[str], int]:

@@ -17,10 +17,11 @@ class JsonLines(Source):
     def __init__(self, file: File) -> None:
         """Opening takes a pass over the file, since any line may bring a new key or a wider type."""
         self.file = file
-        union = pl.DataFrame()
+        union, n_rows = pl.DataFrame(), 0
         try:
             for part in self._blocks(None):
                 union = pl.concat([union, part.clear()], how="diagonal_relaxed")
+                n_rows += part.height
                 header_names(union.columns, file.name)
         except pl.exceptions.PolarsError as error:
             raise RareRankError(
@@ -28,6 +29,10 @@ class JsonLines(Source):
             ) from error
         if not union.width:
             raise RareRankError(f"{file.name} is empty.")
+        if n_rows == 1 and all(
+            pl.Struct in (dtype, getattr(dtype, "inner", None)) for dtype in union.dtypes
+        ):  # as pandas' to_json() writes by default
+            raise _not_records(file)
         self.columns, self._schema = union.columns, union.schema
 
     def parts(self, columns: list[str], numbers: Collection[str]) -> Parts:
@@ -74,9 +79,15 @@ class JsonArray(InMemory):
         with file.reading(ValueError, RecursionError, pl.exceptions.PolarsError):
             records = _loads(file.text())
             if not (isinstance(records, list) and records and all(isinstance(one, dict) for one in records)):
-                raise RareRankError(f"{file.name} is not an array of objects, one for each row.")
+                raise _not_records(file)
             self.frame = _frame(records, None)
         self.columns = header_names(self.frame.columns, file.name)
+
+
+def _not_records(file: File) -> RareRankError:
+    return RareRankError(
+        f"{file.name} is not an array of objects, one for each row, as pandas' orient='records' gives."
+    )
 
 
 def _loads(text: str) -> object:

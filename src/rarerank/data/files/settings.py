@@ -15,6 +15,7 @@ class Settings:
     head_bytes: int = 2**18  # keeps that search quick where rows are very long
     header_fill: float = 0.75  # a header may leave some columns unnamed, but a title fills far fewer
     footer_rows: int = 20  # a fault this near the end may be a closing note
+    summary_rows: int = 3  # a mean or a count may follow the totals
     sum_tolerance: float = 1e-4  # a total is often rounded, or the sum of numbers that were rounded later
     evidence_rows: int = 5  # fewer rows say too little about what a column holds
 

@@ -121,10 +121,11 @@ class TypedFile:
     def whole(self, raw: Sequence[str] = ()) -> pl.DataFrame:
         return pl.concat((part for part, _ in self.parts(raw)), how="vertical_relaxed")
 
-    def typed(self, part: pl.DataFrame, place: Place) -> pl.DataFrame:
-        return pl.DataFrame(self._values(part, place))
+    def typed(self, part: pl.DataFrame, place: Place, to_score: bool = False) -> pl.DataFrame:
+        """With `to_score`, categories stay as they are spelt, since a schema finds the level of any spelling."""
+        return pl.DataFrame(self._values(part, place, to_score))
 
-    def _values(self, part: pl.DataFrame, place: Place) -> dict[str, pl.Series]:
+    def _values(self, part: pl.DataFrame, place: Place, to_score: bool = False) -> dict[str, pl.Series]:
         """Plain numbers, the bulk of most tables, are cast together."""
         cells = dict(zip(part.columns, part.get_columns(), strict=True))
         plain = {name: cells[name] for name in self.numbers if cells[name].dtype in (pl.String, pl.Float64)}
@@ -139,6 +140,8 @@ class TypedFile:
                 typed[name] = pl.Series(dtype=pl.Float64).clear(part.height)
             elif own in plain and plain[own].null_count() == cells[own].null_count():
                 typed[name] = plain[own]
+            elif to_score and column.kind == "text" and not column.gap_words and cells[own].dtype == pl.String:
+                typed[name] = cells[own]
             else:
                 typed[name] = column.typed(cells[own], place)
         return typed

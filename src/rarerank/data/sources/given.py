@@ -18,6 +18,7 @@ from rarerank.data.sources.files import TableFile, TypedFile
 from rarerank.data.sources.labelled import LabelledFile, Roles
 from rarerank.data.sources.lazy import is_lazy, lazy_answers, lazy_source
 from rarerank.data.sources.parts import InMemory, Labelled, Part
+from rarerank.data.sources.polars_frames import require_order
 from rarerank.data.sources.roles import ARGUMENTS, feature_names
 from rarerank.data.unlabelled import Rule, class_of_blanks, note_blanks
 from rarerank.errors import RareRankError, listing
@@ -125,6 +126,7 @@ def unlabelled_table(table: Any) -> Part:
         names = Roles(None, drop=file.drop).features(opened)
         typed = TypedFile.to_learn(opened, names, file.reading, set(map(opened.find, file.text)))
         return Part(typed.whole(), None, columns=typed.columns)
+    require_order(table, "the positions of the winners and losers")
     return Part(table := as_table(table), None, columns=frame_columns(table))
 
 
@@ -140,10 +142,10 @@ def values_of(table: Any, given: Any, argument: str) -> Any:
 def labelled_frame(table: Any, y: Any, schema: Schema, labels: Labels, remembered: Reading) -> tuple[Any, Any]:
     """New rows and their labels, which a file may spell otherwise than the model does."""
     require_aligned(X=table, y=y)
-    file, table = TableFile.of(table), in_frame(table, schema, remembered)
     if not isinstance(y, str):
-        return table, y
-    table = as_table(table)
+        return in_frame(table, schema, remembered), y
+    file = TableFile.of(table)
+    table = as_table(in_frame(table, schema, remembered) if file else table)
     if y in schema.inputs:
         raise RareRankError(f"Column {y!r} is one that the model reads, so it cannot hold the labels.")
     if file is None:
@@ -156,6 +158,7 @@ def labelled_frame(table: Any, y: Any, schema: Schema, labels: Labels, remembere
 def in_frame(table: Any, schema: Schema, remembered: Reading) -> Any:
     """A file as a frame, in which a model's columns are typed and the others are as stored. Other tables stay."""
     if not (file := TableFile.of(table)):
+        require_order(table)
         return table
     typed = TypedFile.for_model(file.path, file.reading, schema, remembered, partial=True)
     return typed.whole([name for name in typed.table.columns if name not in typed.own.values()])

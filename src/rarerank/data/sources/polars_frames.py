@@ -20,10 +20,9 @@ from rarerank.errors import RareRankError
 
 _BATCH_CELLS = 1 << 22
 _MOST_BATCH_ROWS = 250_000
-# A plan lists its last step first.
-_ORDERING_STEP = re.compile(
-    r"^\s*(?:(?P<sort>SORT BY)|(?!ASOF)\w+ JOIN|(?:AGGREGATE|UNIQUE)\[maintain_order: false)", re.MULTILINE
-)
+# A plan lists its last step first, and indents the steps that lead to each.
+_SORTED_BRANCH = re.compile(r"^( *)SORT BY.*(?:\n\1 .*)*", re.MULTILINE)
+_ORDERING_STEP = re.compile(r"^\s*(?:(?!ASOF)\w+ JOIN|(?:AGGREGATE|UNIQUE)\[maintain_order: false)", re.MULTILINE)
 
 
 def source_of(frame: pl.LazyFrame, given: dict[str, Any], text: Collection[str] = ()) -> tuple[Stream, Any]:
@@ -40,7 +39,7 @@ def source_of(frame: pl.LazyFrame, given: dict[str, Any], text: Collection[str] 
     query = frame.select(*features, *(one.alias(alias(role)) for role, one in expressions.items()))
     others = {role: one for role, one in given.items() if role not in expressions}
     for one in [frame, *others.values()] if others else ():
-        _require_order(one, "values that are held apart from it", "Give the names of its columns instead, or sort it")
+        require_order(one, "values that are held apart from it", "Give the names of its columns instead, or sort it")
     n_rows, arrays = _length(frame) if others else 0, {}
     for role, one in others.items():
         if isinstance(one, pl.LazyFrame):
@@ -60,7 +59,7 @@ def source_of(frame: pl.LazyFrame, given: dict[str, Any], text: Collection[str] 
 
 def answers(frame: pl.LazyFrame, task: Callable[[Any, int], np.ndarray], needed: list[str] | None) -> np.ndarray:
     """`task(batch, first_row)` for all the rows. Only the `needed` columns are read, where they are known by name."""
-    _require_order(frame, "its scores", "Collect it first, or sort it")
+    require_order(frame)
     if needed and set(needed) <= set(frame.collect_schema()):
         frame = frame.select(needed)
     results = [task(batch, first_row) for first_row, batch in _batches(frame)]
@@ -80,10 +79,10 @@ def _raw_parts(frame: pl.LazyFrame, names: Sequence[str]) -> Parts:
         yield batch.to_dict(), FramePlace(first_row)
 
 
-def _require_order(query: Any, what: str, fix: str) -> None:
+def require_order(query: Any, what: str = "its scores", fix: str = "Collect it first, or sort it") -> None:
     """Each run may give the rows of a join or a grouping in another order, unless a later step sorts them."""
     plan = query.explain(optimized=False) if isinstance(query, pl.LazyFrame) else ""
-    if (step := _ORDERING_STEP.search(plan)) and not step["sort"]:
+    if _ORDERING_STEP.search(_SORTED_BRANCH.sub("", plan)):
         raise RareRankError(
             f"This LazyFrame joins, groups or deduplicates rows, so their order can change from run to run, and they "
             f"would not line up with {what}. {fix} by a key that tells its rows apart."
