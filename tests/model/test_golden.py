@@ -1,4 +1,4 @@
-"""Files written by release 0.1.0 answer as they did then. They are never rewritten."""
+"""Files written by each release answer as they did then. Once released, they are never rewritten."""
 
 import json
 from pathlib import Path
@@ -7,15 +7,23 @@ import pytest
 from numpy.testing import assert_allclose
 
 from rarerank import load
+from rarerank.features.base import FeatureSet
+from rarerank.model.file import FORMAT_VERSION
 from rarerank.model.records import _SCORER_HOMES
 
-GOLDEN = Path(__file__).parent / "v1"
-EXPECTED = json.loads((GOLDEN / "expected.json").read_text())
+FOLDERS = [Path(__file__).parent / f"v{version}" for version in range(1, FORMAT_VERSION + 1)]
+EXPECTED = {
+    folder / f"{name}.model": answers
+    for folder in FOLDERS
+    for name, answers in json.loads((folder / "expected.json").read_text()).items()
+}
 
 
-@pytest.mark.parametrize("name", EXPECTED)
-def test_a_golden_file_gives_its_recorded_answers(name):
-    model, expected = load(GOLDEN / f"{name}.model"), EXPECTED[name]
+@pytest.mark.parametrize("path", EXPECTED, ids=lambda path: f"{path.parent.name}-{path.stem}")
+def test_a_golden_file_gives_its_recorded_answers(path):
+    model, expected = load(path), EXPECTED[path]
+    if past := expected.get("past"):
+        model = model.with_past(past["log"], past["y"])
     assert model.predict(expected["rows"]).tolist() == expected["predict"]
     for method in ("predict_proba", "explain"):
         assert_allclose(getattr(model, method)(expected["rows"]), expected[method], rtol=1e-9, atol=1e-9)
@@ -23,6 +31,7 @@ def test_a_golden_file_gives_its_recorded_answers(name):
         assert model.with_goal("recall>=0.5").threshold_ == pytest.approx(expected["eased_threshold"])
 
 
-def test_every_scorer_has_a_golden_file():
-    heads = [head for name in EXPECTED for head in load(GOLDEN / f"{name}.model").model_.heads]
+def test_every_scorer_and_kind_of_feature_has_a_golden_file():
+    heads = [head for path in EXPECTED for head in load(path).model_.heads]
     assert {type(member.scorer).__name__ for head in heads for member in head.members} == set(_SCORER_HOMES)
+    assert {type(features) for head in heads for features in head.encoder.sets} == set(FeatureSet.__subclasses__())

@@ -65,6 +65,13 @@ def test_rows_on_a_grid_are_not_synthetic():
     assert prepared(X, (X[:, :2] < 14).all(axis=1)).dependence.found == ()
 
 
+def test_amounts_that_fraud_favours_are_a_pattern():
+    rng = np.random.default_rng(0)
+    X, prices = cases(rng, 9000)[0], rng.lognormal(4, 1, 120).round(2)
+    X["amount"] = np.where(rng.random(9000) < 0.1, rng.choice(prices, 9000), rng.lognormal(4, 1, 9000).round(3))
+    assert prepared(X, X["amount"].isin(prices[:30])).dependence.found == ()
+
+
 def test_snapshots_of_categories_are_repeats():
     rng = np.random.default_rng(0)
     X = pd.DataFrame(rng.integers(6, size=(1500, 9)).astype(str)).add_prefix("c")

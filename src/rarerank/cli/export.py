@@ -1,17 +1,12 @@
 """rarerank export."""
 
-from pathlib import Path
-
 from rarerank.cli.paths import check_outputs
 from rarerank.cli.reading import open_model
 from rarerank.cli.terminal import progress, say
-from rarerank.errors import RareRankError
 
 
 def export_file(model_path: str, output: str, goal: str | None) -> None:
     check_outputs([output], [model_path])
-    if Path(output).suffix.lower() not in ("", ".onnx"):
-        raise RareRankError(f"export writes only ONNX, so it cannot write {output}. End the name in .onnx.")
     model = open_model(model_path, goal)
     with progress() as stage:
         stage("Building the graph and checking it against the model")

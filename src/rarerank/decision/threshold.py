@@ -5,10 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from rarerank.data.frames import require_aligned
 from rarerank.data.labels import as_floats, read_labels, read_weights
 from rarerank.decision.goals import ROUNDING, Goal, parse_goal
 from rarerank.decision.sweep import Sweep
 from rarerank.errors import RareRankError
+
+_SAY_OF_KNOWN = 3  # in the choice of one cut, against 1 for new entities
 
 
 def best_threshold(
@@ -22,6 +25,7 @@ def best_threshold(
     >>> best_threshold([0, 0, 1, 1, 1], [1, 2, 3, 4, 1000])
     2.5
     """
+    require_aligned(y_true=y_true, scores=scores, sample_weight=sample_weight)
     wanted = parse_goal(goal)
     labels, levels = read_labels(y_true, pos_label)
     if not labels.is_binary:
@@ -53,10 +57,10 @@ def cut_for(sweep: Sweep, goal: Goal) -> float:
 
 
 def cut_for_all(sweeps: Sequence[Sweep], goal: Goal) -> float:
-    """One cut for several sets of rows.
+    """One cut for two sets of rows.
 
     A floor or a ceiling is met in every set that can meet it. A peak is that of the merits, each as a share of its
-    own set's best.
+    own set's best. The first set holds new entities and the second known ones, which most later rows are.
     """
     assert goal.rule.merit is not None
     merits = [goal.rule.merit(sweep, goal.value) for sweep in sweeps]
@@ -65,9 +69,9 @@ def cut_for_all(sweeps: Sequence[Sweep], goal: Goal) -> float:
         return (min if goal.kind == "recall" else max)(cut_for(sweep, goal) for sweep in able)
     scores = np.concatenate([sweep.scores for sweep in sweeps])
     joint, total = Sweep.of(np.zeros(len(scores)), scores), 0.0
-    for sweep, merit in zip(sweeps, merits, strict=True):
+    for sweep, merit, say in zip(sweeps, merits, (1, _SAY_OF_KNOWN), strict=True):
         entries = np.append(0, np.searchsorted(-sweep.scores, -joint.scores, "right"))
-        total += merit[entries] / max(merit.max(), ROUNDING)
+        total += say * merit[entries] / max(merit.max(), ROUNDING)
     return joint.threshold(int(np.argmax(total)))
 
 

@@ -1,6 +1,7 @@
 """Convert a model, check the graph against it, and only then write the file."""
 
 import os
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,8 @@ def export_onnx(model: Any, path: str | os.PathLike[str]) -> float:
 
     Returns the largest difference in probability between onnxruntime and the model, on the rows that were checked.
     """
+    if Path(path).suffix.lower() not in ("", ".onnx"):
+        raise RareRankError(f"export writes only ONNX, so it cannot write {path}. End the name in .onnx.")
     require_extra("onnx", "Exporting to ONNX", "onnx", "onnxruntime")
     from rarerank.export.conversion import convert
 

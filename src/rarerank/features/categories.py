@@ -57,7 +57,11 @@ class Categories(NamedTuple):
         keys, entries = _distinct(combined_keys(self.indices, columns, sizes))
         kept = np.ones(len(keys), dtype=bool)
         if self.guarded.intersection(columns):
-            kept = (np.array(np.unravel_index(keys, sizes)) != UNSEEN).all(axis=0) & (np.bincount(entries) > HANDFUL)
+            kept = (np.array(np.unravel_index(keys, sizes)) != UNSEEN).all(axis=0)
+            # A small combination of stored categories names nobody new, and may earn its own place.
+            stored = np.where(kept[entries], entries, np.nan)
+            if len(columns) == 1 or not earn_their_place(stored, builder.rare, builder.units):
+                kept &= np.bincount(entries) > HANDFUL
         if builder.pilot:
             kept &= np.bincount(entries) > SETTINGS.frequent_rows
         if kept.all():
@@ -68,7 +72,7 @@ class Categories(NamedTuple):
 
 def learn(builder: Builder) -> None:
     categories = Categories.of(builder)
-    combinations = [(column,) for column in categories.indices]
+    combinations: list[tuple[int, ...]] = [(column,) for column in categories.indices]
     if not builder.pilot:
         combinations += choose_combinations(categories.indices, builder.settled, builder.tested, builder.rare)
     _add_lookups(builder, categories, combinations)
@@ -88,7 +92,8 @@ def _add_lookups(
         sizes, keys, entries = categories.entries(builder, columns)
         guarded = bool(categories.guarded.intersection(columns))
         if len(keys) > SETTINGS.one_hot_categories or guarded:
-            values = encoder.learn(feature, entries, len(keys), HANDFUL if guarded else 0)
+            keeps_handfuls = not guarded or 0 < np.bincount(entries)[: len(keys)].min() <= HANDFUL
+            values = encoder.learn(feature, entries, len(keys), 0 if keeps_handfuls else HANDFUL)
         else:
             values = _indicators(np.bincount(entries, builder.pairs.weights, len(keys) + 1))
         lookups.append(Lookup(columns, sizes, keys, values))

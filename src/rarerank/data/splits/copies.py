@@ -130,7 +130,9 @@ def _twins(X: Any, levels: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray,
 
     twins, tried, classmates = equal_in(columns), columns, np.bincount(levels)[levels] - 1
     if is_sparse(X):
-        tried = columns[np.argsort(-np.bincount(X.indices, minlength=X.shape[1])[columns], kind="stable")]
+        tried = columns[
+            np.argsort(-np.bincount(X.indices, minlength=X.shape[1])[columns], kind="stable")[:_MOST_DROPPED]
+        ]
     matches = {column: equal_in(np.array([column])) for column in tried[:_MOST_COLUMNS]}
     for column in sorted(matches, key=lambda column: matches[column].sum())[:_MOST_DROPPED]:
         odds = (matches[column] - twins) / np.maximum(classmates - matches[column], 1)

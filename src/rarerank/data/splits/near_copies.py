@@ -109,7 +109,11 @@ def _likeness_on(sample: Sample, finest_first: np.ndarray) -> Likeness:
     finest = ranks(np.nan_to_num(sample.X[:, finest_first[0]], nan=-np.inf))
     rest = np.unique(row_hashes(sample.X, finest_first[1:]), return_inverse=True)[1]
     groups = np.unique(rest * (finest.max() + 1) + finest, return_inverse=True)[1]
-    small = np.bincount(groups)[groups] <= SETTINGS.most_repeats
+    sizes = np.bincount(groups)[groups]
+    small = sizes <= SETTINGS.most_repeats
+    # Where only some rows share a few columns' values, as with a price that fraud favours, that is a pattern to learn.
+    if 2 * len(finest_first) <= len(sample.used) and np.mean(small & (sizes > 1)) < SETTINGS.least_repeated:
+        return Likeness(0.0, 0.0)
     return likeness(sample.residuals * small, groups, ordered=True)
 
 
