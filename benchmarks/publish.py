@@ -28,7 +28,7 @@ def figure(function: Callable[[], str]) -> Callable[[], str]:
 
 def short(number: float) -> str:
     """Two significant digits, which is all that a timing bears."""
-    return "" if pd.isna(number) else f"{float(f'{number:.2g}'):,g}"
+    return "" if pd.isna(number) else f"{float(f'{number:.2g}'):,.15g}"
 
 
 def with_error(values: pd.Series) -> str:
@@ -120,8 +120,8 @@ def scoring() -> str:
 
 @figure
 def suite() -> str:
-    means = means_by_model("suite")
-    return markdown(["Model", "AP", "F1", "ROC AUC"], means[["ap", "f1", "roc_auc"]].itertuples())
+    means = recorded("suite").groupby("model")[["ap", "f1", "roc_auc"]].mean()
+    return markdown(["Model", "AP", "F1", "ROC AUC"], means.itertuples())
 
 
 @figure
@@ -165,6 +165,46 @@ def big_data() -> str:
     measures = [measure for measure in headings if measure in results]
     rows = [(row.job, f"{row.rows:,}", *map(short, row[measures])) for _, row in results.iterrows()]
     return markdown(["Job", "Rows", *map(headings.get, measures)], rows)
+
+
+@figure
+def texts() -> str:
+    means = recorded("texts").groupby("model")[["ap", "printed_ap", "cpu_s"]].mean()
+    cells = means.assign(cpu_s=means["cpu_s"].map(short)).fillna("")
+    return markdown(["Model", "AP", "AP printed", "CPU s"], cells.itertuples())
+
+
+@figure
+def patterns() -> str:
+    ap = recorded("patterns").pivot(index="pattern", columns="model", values="ap")
+    return markdown(["Pattern", *ap.columns], ap.map("{:.2f}".format).itertuples())
+
+
+@figure
+def corners() -> str:
+    return _figures_by_name("corners")
+
+
+@figure
+def history() -> str:
+    return _figures_by_name("history")
+
+
+def _figures_by_name(name: str) -> str:
+    return markdown(["Figure", "Value"], ((row.figure, short(row.value)) for row in recorded(name).itertuples()))
+
+
+@figure
+def decisions() -> str:
+    claims, nets = recorded("decisions-claims"), recorded("decisions-money").set_index("goal")["net"]
+    spans = {name: f"{shares.min():.1%} to {shares.max():.1%}" for name, shares in claims.iloc[:, 2:].items()}
+    return (
+        f"Over simulated independent, grouped and bursty rows, `--against` tells equal models apart in "
+        f"{spans['equal models told apart']} of tables, a sound segment is named in at most "
+        f"{claims['sound segment named'].max():.1%}, and the 95% intervals cover {spans['intervals cover']}. On the "
+        f"later period of the returns, `review_cost=2` nets {nets['review_cost=2']:,.0f}, and the best `cost=` goal "
+        f"{nets.drop('review_cost=2').max():,.0f}."
+    )
 
 
 @figure

@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 from rarerank import RareRankError, RareRankWarning
-from rarerank.remedies import MSMOTE, SMOTE, RandomOverSampler, RandomUnderSampler
+from rarerank.remedies import MSMOTE, SMOTE, ClassWeighted, RandomOverSampler, RandomUnderSampler
 
 SAMPLERS = [SMOTE, MSMOTE, RandomOverSampler, RandomUnderSampler]
 LABELS = np.repeat([1, 0], [10, 90])
@@ -150,3 +150,10 @@ def test_memory_does_not_grow_with_the_levels():
     assert peak < 60e6  # rows times levels would be 800 million cells
     assert len(resampled) == 2 * (~y).sum()
     assert set(resampled["shop"][40_000:]) <= set(frame["shop"].filter(y))
+
+
+def test_labels_in_another_order_than_the_table_are_refused():
+    X, y = pd.DataFrame({"a": np.arange(40.0)[::-1]}), pd.Series(np.arange(40) < 10)
+    for fit in (SMOTE().fit_resample, ClassWeighted().fit):
+        with pytest.raises(RareRankError, match="another order"):
+            fit(X.sort_values("a"), y)

@@ -10,6 +10,7 @@ from sklearn.utils import Tags, check_random_state, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
+from rarerank.data.frames import require_aligned
 from rarerank.data.labels import read_labels
 from rarerank.errors import RareRankError, listing
 from rarerank.rankers.checks import check_estimator, checked_matrix, checked_target
@@ -41,6 +42,7 @@ class Remedy(ClassifierMixin, BaseEstimator, ABC):
 
     def fit(self, X: Any, y: Any) -> Self:
         check_estimator("estimator", self._base)
+        require_aligned(X=X, y=y)
         X = checked_matrix(self, X, reset=True, refuse_infinity=True)
         if len(shape := np.asarray(y).shape) == 2 and shape[1] > 1:
             raise RareRankError("Multilabel and multioutput targets are not supported.")

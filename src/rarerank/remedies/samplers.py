@@ -13,7 +13,7 @@ from sklearn.utils import check_array, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
-from rarerank.data.frames import as_table
+from rarerank.data.frames import as_table, require_aligned
 from rarerank.data.labels import distinct_labels
 from rarerank.errors import RareRankError, listing, warn
 from rarerank.rankers.checks import check_count, checked_target, column_name
@@ -40,6 +40,7 @@ class _TableSampler(BaseSampler):
         return table.tolist() if isinstance(X, list) else table, take_rows(y, sources)
 
     def _read(self, X: Any, y: Any) -> tuple[Any, np.ndarray]:
+        require_aligned(X=X, y=y)
         if as_frame(X) is None and as_frame(X := as_table(X)) is None:  # which turns a lazy frame into a frame
             X = check_array(X, dtype=None, accept_sparse="csr", ensure_all_finite=False)
         validate_data(self, X, y, skip_check_array=True)
