@@ -75,14 +75,14 @@ def test_more_effort_finds_small_pockets_among_stray_positives():
 
 def test_many_classes_get_small_heads_that_follow_each_classs_shape(tmp_path):
     rng = np.random.default_rng(0)
-    y, shapes = np.arange(1800) % 24, rng.normal(size=(24, 5, 5))
-    X = 2 * rng.normal(size=(24, 5))[y] + np.einsum("ri,rij->rj", rng.normal(size=(1800, 5)), shapes[y]) / 2
+    y, shapes = np.arange(1800) % 32, rng.normal(size=(32, 5, 5))
+    X = 2 * rng.normal(size=(32, 5))[y] + np.einsum("ri,rij->rj", rng.normal(size=(1800, 5)), shapes[y]) / 2
     table = pd.DataFrame(X).add_prefix("x").assign(kind=rng.integers(7, size=1800).astype(str))
     table.loc[::50, "x0"] = np.nan
     model = RareClassifier(cv=3, n_jobs=1, random_state=0).fit(table[:1200], y[:1200])
     assert np.mean(model.predict(table[1200:]) == y[1200:]) > 0.9
     model.save(tmp_path / "model")
-    assert (tmp_path / "model").stat().st_size < 24 * 80_000
+    assert (tmp_path / "model").stat().st_size < 32 * 80_000
 
 
 @pytest.mark.parametrize(("ranker", "effort"), [("auto", 0), ("auto", 1.5), ("auto", 101), ("svm", 2)])

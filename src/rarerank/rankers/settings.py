@@ -61,7 +61,7 @@ class LearnerSettings:
     # --- Several classes
     # With more classes than this for each unit of effort, the heads share one network. It learns from every class's
     # rows, and so does better than a network for each, in a fraction of the time.
-    many_classes: int = 20
+    many_classes: int = 30
     shared_units: int = 72
     shared_steps: int = 600
     shared_rate: float = 0.08
@@ -78,7 +78,7 @@ class LearnerSettings:
     lean_trees: int = 48
     lean_depth: int = 4
     lean_rate: float = 0.2
-    lean_bins: int = 32
+    lean_bins: int = 64
     lean_rows: int = 400
     # Ordered levels are weighted by their size to minus this power. 1 would give each level the same total weight.
     level_balance: float = 0.75

@@ -25,8 +25,7 @@ def tree_recipes(problem: Problem) -> list[TreeSettings]:
     )
     if problem.shared:
         lean = replace(usual, max_trees=SETTINGS.lean_trees, depth=SETTINGS.lean_depth, max_bins=SETTINGS.lean_bins)
-        usual = replace(lean, learning_rate=SETTINGS.lean_rate, min_rows=SETTINGS.lean_rows)
-        return [replace(usual, random_cuts=SETTINGS.random_cuts)]
+        return [replace(lean, learning_rate=SETTINGS.lean_rate, min_rows=SETTINGS.lean_rows)]
     if problem.pairs.n_rare <= SETTINGS.few_rare_rows:
         usual = replace(usual, learning_rate=SETTINGS.few_rows_rate, row_share=SETTINGS.few_rows_share)
         usual = replace(usual, rounds_a_draw=SETTINGS.few_rows_rounds, random_cuts=SETTINGS.random_cuts)
