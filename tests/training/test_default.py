@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 from rarerank import RankTrees, RareClassifier, RareRankError
@@ -80,7 +81,8 @@ def test_many_classes_get_small_heads_that_follow_each_classs_shape(tmp_path):
     table = pd.DataFrame(X).add_prefix("x").assign(kind=rng.integers(7, size=1800).astype(str))
     table.loc[::50, "x0"] = np.nan
     model = RareClassifier(cv=3, n_jobs=1, random_state=0).fit(table[:1200], y[:1200])
-    assert np.mean(model.predict(table[1200:]) == y[1200:]) > 0.9
+    with_one_shape = LinearDiscriminantAnalysis().fit(X[:1200], y[:1200]).score(X[1200:], y[1200:])
+    assert np.mean(model.predict(table[1200:]) == y[1200:]) > with_one_shape + 0.15
     model.save(tmp_path / "model")
     assert (tmp_path / "model").stat().st_size < 32 * 80_000
 

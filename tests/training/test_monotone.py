@@ -14,6 +14,7 @@ from rarerank.pairs.structure import LevelPairs
 from rarerank.rankers.net_training import NetSettings, train_networks
 from rarerank.rankers.trees.monotone import make_monotone
 
+pytestmark = pytest.mark.filterwarnings("ignore:Drift")  # the rows are swept far beyond the training range
 STEPS = np.sort([*np.linspace(-4, 4, 60), -np.inf, -1e9, 1e5, 1e5 + 1, 1e300, np.inf])
 CONSTRAINTS = {"up": 1, "down": -1}
 
