@@ -4,6 +4,7 @@ import json
 import multiprocessing
 import warnings
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -153,10 +154,12 @@ def test_arguments_whose_index_is_in_another_order_are_refused(quick, fitted):
 def test_a_query_of_unstable_order_is_not_paired_by_position(quick, fitted):
     model, table, y = fitted
     rows = pl.from_pandas(table).with_row_index().lazy()
-    for query in (rows.join(rows.select("index"), on="index"), rows.group_by("index").first(), rows.unique()):
-        for job in (lambda query=query: quick().fit(query, y), lambda query=query: model.predict(query)):
+    half_sorted = pl.concat([rows.head(9).sort("index"), rows.slice(9).unique()])
+    jobs = [partial(quick().fit, y=y), model.predict, model.reasons, partial(model.assess, y=y)]
+    for query in (rows.join(rows.select("index"), on="index"), rows.group_by("index").first(), half_sorted):
+        for job in (*jobs, partial(quick().fit_pairs, winners=[0], losers=[1])):
             with pytest.raises(RareRankError, match="order can change"):
-                job()
+                job(query)
         assert_array_equal(model.predict(query.sort("index")), model.predict(table))
 
 
@@ -191,8 +194,8 @@ def test_dropping_unlabelled_rows_says_what_is_flagged_among_them(quick, fitted,
 
 @pytest.mark.filterwarnings("ignore:.*fork")
 @pytest.mark.parametrize("convert", [pd.DataFrame, pa.table, pl.from_pandas])
-def test_a_forked_worker_answers(fitted, convert):
-    model, table, _ = fitted
+def test_a_forked_worker_answers(quick, fitted, convert):
+    model, table, y = fitted
     expected, table, context = model.predict(pl.from_pandas(table)), convert(table), multiprocessing.get_context("fork")
     (receiver, sender), spelt = context.Pipe(), fitted[1].assign(amount="1,234.5")
 
@@ -200,7 +203,7 @@ def test_a_forked_worker_answers(fitted, convert):
         answer = model.predict(table)
         with pytest.raises(RareRankError, match="forked"):
             model.predict(spelt)
-        sender.send(answer)
+        sender.send((answer, quick().fit(fitted[1], y).predict(table)))
 
     worker = context.Process(target=work)
     worker.start()
@@ -209,4 +212,4 @@ def test_a_forked_worker_answers(fitted, convert):
         answer = receiver.recv()
     finally:
         worker.kill()
-    assert_array_equal(answer, expected)
+    assert_array_equal(answer, [expected, expected])

@@ -1,5 +1,6 @@
 """Kinds and spellings, from files and from frames of the same strings."""
 
+import warnings
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 
@@ -13,9 +14,11 @@ from hypothesis import strategies as st
 from rarerank.data.dates import parse_dates
 from rarerank.data.files.reading import Reading
 from rarerank.data.files.table import open_table
+from rarerank.data.head import RawTable
+from rarerank.data.inference import infer_columns, is_plainly_category
 from rarerank.data.label_column import LabelColumn, find_labels, match_label
 from rarerank.data.parsing import parse_numbers
-from rarerank.data.schema import Schema
+from rarerank.data.schema import Column, Schema
 from rarerank.data.settings import SETTINGS
 from rarerank.data.sources.files import TypedFile
 from rarerank.errors import RareRankError, RareRankWarning
@@ -65,6 +68,8 @@ def read_frame(cells, trained_on=None, library=pd.DataFrame):
         ["1'234.5", " -2 ", "-"],
         ["$1,234.50", "-$2", ""],
         ["1.234,50 €", "-2 €", "n/a"],
+        ["Rs. 1,234.50", "Rs. -2", ""],
+        ["SEK 1 234,50", "SEK -2", ""],
         ["1234.5%", "-2 %", "None"],
         ["1234.5 kg", "-2 kg", "nan"],
         ["1.2345E3", "-2e0", "."],
@@ -101,6 +106,8 @@ def test_a_stray_word_is_refused_with_its_place_and_the_fixes(read_column, stray
         ["None", "Some"],
         ["017xx", "123xx"],
         ["175xx", "123xx"],
+        ["175X", "123X"],
+        ["192.168.100.101", "192.168.100.102"],
     ],
 )
 def test_codes_and_levels_are_text(read_column, cells):
@@ -149,7 +156,21 @@ def test_a_marker_of_gaps_stands_for_its_value_in_any_file(saved, tmp_path):
         assert rows == [(None, None), (5, datetime(2024, 1, 31))]
 
 
-@pytest.mark.parametrize("cell", ["2023-10", "10/2023", "Oct 2023", "2023Q4", "2023-Q4", "01OCT2023", "2023-Oct-01"])
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "2023-10",
+        "10/2023",
+        "Oct 2023",
+        "2023Q4",
+        "2023-Q4",
+        "01OCT2023",
+        "2023-Oct-01",
+        "Q4 2023",
+        "2023M10",
+        "2023年10月",
+    ],
+)
 def test_months_and_quarters_are_their_first_day(read_column, cell):
     assert read_column([cell]) == read_frame([cell]) == [datetime(2023, 10, 1)]
 
@@ -165,7 +186,9 @@ def test_dates_round_trip(moments, day, time):
     assert parse_dates(pl.Series(cells), "day-first").moments.to_list() == expected
 
 
-@pytest.mark.parametrize("cells", [["3 Okt 2023", "4 Dez 2023"], ["2023-12-10 08:00 EST"], ["Dec-23", "Jan-24"]])
+@pytest.mark.parametrize(
+    "cells", [["3 Okt 2023", "4 Dez 2023"], ["2023-12-10 08:00 IST"], ["Dec-23"], ["12/23"], ["Dec 10 08:00:00"]]
+)
 def test_what_looks_like_dates_never_silently_becomes_categories(read_column, cells):
     for read in (read_column, read_frame):
         with pytest.warns(RareRankWarning, match="'x' looks like dates"):
@@ -181,6 +204,21 @@ def test_a_doubtful_date_is_refused_wherever_it_lies(read_column, usual, odd, do
     for read in (read_column, read_frame):
         with pytest.raises(RareRankError, match=f"row {n_rows + 1} .*{doubt}"):
             read([usual] * n_rows + [odd])
+
+
+def test_what_looks_like_numbers_never_silently_becomes_categories(read_column):
+    cells = [f"'{amount}" for amount in AMOUNTS]
+    for read in (read_column, read_frame):
+        with pytest.warns(RareRankWarning, match="'x' looks like numbers"):
+            assert read(cells) == cells
+
+
+def test_a_year_of_two_digits_in_front_is_not_taken_for_the_day(read_column):
+    cells = [f"{year}/06/{day:02}" for year in (22, 23) for day in range(1, 31)]
+    with pytest.raises(RareRankError, match="could start with the year"):
+        read_column(cells)
+    assert read_column(cells, date_format="%y/%m/%d")[-1] == datetime(2023, 6, 30)
+    assert read_column(cells, date_format="day-first")[-1] == datetime(2030, 6, 23)
 
 
 def test_a_late_date_settles_the_order(read_column):
@@ -227,6 +265,49 @@ def test_long_whole_numbers_keep_their_differences_or_their_identity(library):
     cards = library({"x": [4 * 10**18, 4 * 10**18 + 1, 5 * 10**18] * 10})
     assert Schema.learn(cards).read(cards)[:3, 0].tolist() == [0, 1, 2]
     assert Schema.learn(cards).read(cards[1:2]) == 1
+
+
+def test_long_whole_numbers_survive_decimals_and_lists_of_rows():
+    keys = [4 * 10**18 + step for step in range(30)]
+    decimals = {"x": list(map(Decimal, keys))}
+    for table in pd.DataFrame(decimals), pl.DataFrame(decimals), [[key, 0.5] for key in keys]:
+        assert Schema.learn(table).read(table)[:, 0].tolist() == list(range(30))
+
+
+@pytest.mark.parametrize("amounts", [[3**power for power in range(25, 39)], [*range(30), 2**63 - 1]])
+def test_large_amounts_stay_numbers(read_column, amounts):
+    assert read_column(amounts) == list(map(float, amounts))
+    assert read_frame(amounts) == amounts
+
+
+def test_a_stored_value_finds_the_level_that_spells_it(tmp_path):
+    trained = pd.DataFrame({"price": ["1.50", "2.50"], "day": ["2024-01-01", "2024-02-01"]}, dtype="category")
+    new = {"price": [2.5, None, 1.5], "day": [datetime(2024, 2, 1), None, datetime(2024, 1, 1)]}
+    pl.DataFrame(new).write_parquet(tmp_path / "a.parquet")
+    schema = Schema.learn(trained)
+    typed = TypedFile.for_model(tmp_path / "a.parquet", Reading(), schema, Reading()).whole()
+    np.testing.assert_array_equal(schema.read(typed), [[1, 1], [np.nan, np.nan], [0, 0]])
+
+
+@pytest.mark.parametrize("name", ["x", "k"])
+def test_a_nested_value_in_a_record_is_not_taken_for_a_gap(name):
+    record = {"x": 1.5, "k": "a"}
+    with pytest.raises(RareRankError, match=f"'{name}' holds lists or other nested"):
+        Schema.learn([record]).read(record | {name: {0: record[name]}})
+
+
+def test_an_index_that_pandas_stored_is_not_read_from_polars(tmp_path):
+    pd.DataFrame({"x": [1.5, 2.5, 3.5]}, index=[1, 0, 0]).to_parquet(tmp_path / "a.parquet")
+    assert list(Schema.learn(pl.read_parquet(tmp_path / "a.parquet")).inputs) == ["x"]
+
+
+@pytest.mark.parametrize("dtype", ["str", "category"])
+@given(st.lists(st.sampled_from(["a", "c12", "7", "$5", "true", "None", "?", "Dec-23", "1 Jan 2024", "[1]", None])))
+def test_the_short_cut_for_categories_agrees_with_the_full_inference(dtype, values):
+    cells = pd.Series(values, dtype=dtype)
+    if is_plainly_category(cells):
+        with warnings.catch_warnings(action="error"):
+            assert infer_columns(RawTable.in_memory({"x": cells}), ["x"]) == {"x": Column("x", "text")}
 
 
 @pytest.mark.parametrize("library", [pd.DataFrame, pl.DataFrame])
@@ -283,6 +364,16 @@ def test_the_kind_and_unit_of_training_bind(read_column):
         "January 31st, 2024 3:04 pm",
         "20240131T150400Z",
         "2024年1月31日 15:04",
+        "31. 01. 2024 15:04",
+        "20240131_150400",
+        "2024-01-31-15.04.00.000000",
+        "[2024-01-31 15:04:00]",
+        "January 31, 2024 at 3:04 PM",
+        "2024-01-31 10:04:00 EST",
+        "Wed Jan 31 16:04:00 CET 2024",
+        "2024-01-31 08:04:00 -0700 MST",
+        "2024-01-31T16:04:00+01:00[Europe/Paris]",
+        "Wed Jan 31 2024 16:04:00 GMT+0100 (Central European Standard Time)",
     ],
 )
 def test_dates_as_people_write_them(read_column, cell):

@@ -90,6 +90,9 @@ def test_a_faulty_file_is_refused(saved, content, message):
         (HEADER + BODY + ",,,\nSource: the ledger,,,\nPrinted on Monday,,,\n", "skip_footer", 2),
         (HEADER + BODY + f",{SUMS}\n", "skip_footer", 1),
         (HEADER + BODY + ",73,,\n", "skip_footer", 1),
+        (HEADER + BODY + f",{SUMS}\nMean,6.08,31.5,0.5\n", "skip_footer", 2),
+        (HEADER + "[-],[kg],[-],[-]\n" + BODY, "skip_rows", 1),
+        (HEADER + "---,-----,---,-----\n" + BODY, "skip_rows", 1),
         (HEADER + BODY + f"Gesamt,{SUMS}\n* provisional,,,\n", "skip_footer", 2),
     ],
 )

@@ -1,5 +1,6 @@
 """Decide from a table's first rows how each column is read. Files and frames go the same way."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -8,15 +9,15 @@ import numpy as np
 import polars as pl
 
 from rarerank.data import dates
-from rarerank.data.cells import array_as_days
+from rarerank.data.cells import array_as_days, as_level, is_gap
 from rarerank.data.column import Column
 from rarerank.data.files.reading import Reading
-from rarerank.data.free_text import text_reading
+from rarerank.data.free_text import is_plain_category, text_reading
 from rarerank.data.head import Head, RawTable
-from rarerank.data.parsing import BOOLEAN, CLOCK, GAPS, is_currency, parse_numbers, without_gaps
+from rarerank.data.parsing import BOOLEAN, CLOCK, GAPS, TEXT_GAPS, is_currency, parse_numbers, without_gaps
 from rarerank.data.places import FramePlace
-from rarerank.data.sample import Contest, common_length, counted, plain_samples
-from rarerank.data.series import as_series, is_categorical
+from rarerank.data.sample import Contest, Sample, common_length, counted, plain_samples
+from rarerank.data.series import as_series, distinct, is_categorical
 from rarerank.data.settings import SETTINGS
 from rarerank.errors import RareRankError, listing, warn
 
@@ -46,6 +47,29 @@ def typed_column(cells: Any, name: str = "") -> pl.Series:
 def as_strings(cells: Any, name: str = "") -> pl.Series:
     """One column of any library as text, in which 7, 7.0 and '7' are alike, with null for a gap."""
     return Column(name, "text").typed(cells, FramePlace()).alias(name)
+
+
+def is_plainly_category(cells: Any) -> bool:
+    """Whether `infer_columns` would find a frame's column to be categories, where that is quick to tell."""
+    head = getattr(cells, "iloc", cells)[: SETTINGS.sample_rows]
+    try:
+        values, codes = distinct(head)
+    except TypeError:
+        return False
+    is_spelt = is_categorical(cells) or all(isinstance(value, str) or is_gap(value) for value in values)
+    if not is_spelt or len(values) > max(SETTINGS.few_values, len(head) // 4):
+        return False
+    counts: Counter[str] = Counter()
+    for value, count in zip(values, np.bincount(codes[codes >= 0], minlength=len(values)).tolist(), strict=True):
+        if count and (level := as_level(value)) and level.lower() not in TEXT_GAPS:
+            counts[level] += count
+    if not counts or not is_plain_category(np.array(list(counts.values())), len("".join(counts).encode())):
+        return False
+    if is_categorical(cells):
+        return True
+    words = {level: count for level, count in counts.items() if level.lower() not in GAPS}
+    sample = Sample(pl.Series(list(words), dtype=pl.String), np.array(list(words.values())))
+    return (sample.n_cells >= SETTINGS.enough_values or len(head) == len(cells)) and sample.is_only_text
 
 
 def common_decimal(part: pl.DataFrame) -> str:

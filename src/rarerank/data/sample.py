@@ -12,8 +12,10 @@ from rarerank.data import dates
 from rarerank.data.parsing import BOOLEAN, CLOCK, UNITS, parse_lists, parse_numbers
 from rarerank.data.settings import SETTINGS
 from rarerank.errors import listing, warn
+from rarerank.runtime.forks import polars_works
 
 _CODE = r"^(?:[A-Za-z]+-?[0-9][-0-9A-Za-z_.]*|[0-9]+[A-Z])$"  # V57.1, C536379, 85123A
+_NUMBERED_NAME = r"^(?:[A-Za-z]+_?|[A-Za-z]{4,}[- ])[0-9]+$"  # c12 or Area 12, but not USD 12
 _ADDRESS = r"^(?:[12]?[0-9]?[0-9]\.){3}[12]?[0-9]?[0-9]$"  # 192.168.100.101
 _DECIMAL = r"^[^0-9A-Za-z]{0,3}[0-9]+(?:[ ,.'][0-9]{3})*[.,][0-9]+[^0-9]{0,9}$"  # '12.5, ~12.5 or 12.5K
 _PLAIN = r"^[-+]?(?:(?:0|[1-9][0-9]{0,14})(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?$"
@@ -45,7 +47,7 @@ class Sample:
 
     def share(self, pattern: str) -> float:
         """That of the cells which match."""
-        if len(self.values) <= SETTINGS.few_values:
+        if len(self.values) <= SETTINGS.few_values or not polars_works():
             return self._share(np.array([re.search(pattern, value) is not None for value in self.values], bool))
         return self._share(self.values.str.contains(pattern).to_numpy())
 
@@ -122,9 +124,19 @@ class Sample:
         is_list = not self.plain and self.values[0].startswith("[") and self.share(r"^\[[^\]]*\]$") == 1
         return common_length(parse_lists(self.values)) if is_list else 0
 
+    @property
+    def is_only_text(self) -> bool:
+        """Whether a glance rules out numbers, dates and lists."""
+        could_be_more = self._could_be_numbers or self._could_be_dates or self._looks_like_dates
+        return not could_be_more and self.share(r"^\[.*\]$") < 1
+
+    @cached_property
+    def _looks_like_dates(self) -> bool:
+        return self.has_digits and self.share(dates.LOOKS_LIKE_DATE) > 0.5
+
     @cached_property
     def _could_be_numbers(self) -> bool:
-        return self.has_digits and self.share(f"{_ONE_NUMBER}|{_BOOLEAN}") >= 0.5
+        return self.has_digits and self.share(f"{_ONE_NUMBER}|{_BOOLEAN}") >= 0.5 and self.share(_NUMBERED_NAME) < 1
 
     @cached_property
     def _could_be_dates(self) -> bool:
@@ -152,9 +164,7 @@ class Sample:
 
     def warn_if_mixed(self, name: str) -> None:
         """For a column read as text, where many values would lose their order."""
-        if not self.has_digits:
-            return
-        if self._could_be_dates or self.share(dates.LOOKS_LIKE_DATE) > 0.5:
+        if self._could_be_dates or self._looks_like_dates:
             kind, unread, look, fix = "dates", self.orders.unread, dates.LOOKS_LIKE_DATE, ", or give --date-format"
         elif len(self.values) > SETTINGS.harmless_levels and self._could_be_numbers and not self._holds_codes:
             kind, unread, look, fix = "numbers", self.decimals.unread, _DECIMAL, ""

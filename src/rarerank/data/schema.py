@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -15,8 +15,9 @@ from rarerank.data.column import UNREAD_KINDS, UNSEEN, Column
 from rarerank.data.frames import STORED_INDEX, as_table, column_labels, column_names, columns_of, is_sparse, rows_of
 from rarerank.data.free_text import text_reading
 from rarerank.data.head import RawTable
-from rarerank.data.inference import LONG_NUMBER, infer_columns, match_columns
+from rarerank.data.inference import LONG_NUMBER, infer_columns, is_plainly_category, match_columns
 from rarerank.data.letter_case import case_tells_classes_apart
+from rarerank.data.parsing import BOOLEAN
 from rarerank.data.places import FramePlace
 from rarerank.data.series import as_array, is_text
 from rarerank.data.settings import SETTINGS
@@ -133,11 +134,12 @@ class Schema:
 
     def _by_columns(self, table: Any, positions: list[int], first_row: int) -> np.ndarray:
         matrix, cells = np.zeros((table.shape[0], len(self.columns)), order="F"), self._cells(table, positions)
-        values = {name: column.read(cells[name], first_row) for name, column in self._matched(cells, first_row).items()}
-        for position in self.needed:
-            column = self.columns[position]
-            read = values[column.source]
-            matrix[:, position] = read if column.element is None else read[:, column.element]
+        matched = self._matched(cells, first_row)
+        for name, own in groupby(self.needed, lambda position: self.columns[position].source):
+            read = matched[name].read(cells[name], first_row)
+            for position in own:
+                element = self.columns[position].element
+                matrix[:, position] = read if element is None else read[:, element]
         return matrix
 
     def typed(self, table: Any, first_row: int = 0) -> pl.DataFrame:
@@ -221,10 +223,20 @@ def frame_columns(table: Any, known: Mapping[str, Column] | None = None, text: I
     names, known = _own_names(table), known or {}
     unknown = {at: name for at, name in enumerate(names) if name not in known}
     cells = dict(zip(unknown.values(), columns_of(table, list(unknown)), strict=True))
-    # Plain numbers need no looking at, which keeps wide tables quick.
-    found = {name: Column.of_numbers(name) for name, one in cells.items() if _holds_numbers(as_array(one), "iuf")}
+    found = {name: column for name, one in cells.items() if (column := _plain_column(name, one))}
     found |= infer_columns(RawTable.in_memory(cells), [name for name in cells if name not in found], text=set(text))
     return {name: known.get(name) or found[name] for name in names}
+
+
+def _plain_column(name: str, cells: Any) -> Column | None:
+    """The usual columns need little looking at. That keeps wide tables quick, and needs no polars in a fork."""
+    if (array := as_array(cells)) is None:
+        return Column(name, "text") if is_text(cells) and is_plainly_category(cells) else None
+    if array.dtype.kind == "M":
+        return Column(name, "date", zone="none")
+    if array.dtype.kind == "b":
+        return Column(name, "number", unit=BOOLEAN)
+    return Column.of_numbers(name) if _holds_numbers(array) else None
 
 
 def _own_names(table: Any) -> list[str]:
@@ -243,9 +255,9 @@ def _is_matrix(table: Any) -> bool:
     return table.dtype.kind in "biuf" if is_sparse(table) else isinstance(table, np.ndarray) and _holds_numbers(table)
 
 
-def _holds_numbers(array: np.ndarray | None, kinds: str = "biuf") -> bool:
+def _holds_numbers(array: np.ndarray) -> bool:
     """Whether an array is of numbers that floats hold exactly, to judge by its first rows."""
-    if array is None or array.dtype.kind not in kinds:
+    if array.dtype.kind not in "biuf":
         return False
     head = array[: SETTINGS.sample_rows]
     return array.dtype.kind == "f" or -LONG_NUMBER < int(head.min(initial=0)) <= int(head.max(initial=0)) < LONG_NUMBER

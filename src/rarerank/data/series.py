@@ -53,6 +53,10 @@ def distinct(cells: Any) -> Distinct:
         text = cells.cast(pl.String)
         found = text.unique().drop_nulls()
         return Distinct([*found.to_list(), None], enum_codes(text.cast(pl.Enum(found))))
+    if cells.dtype.name == "category":
+        codes = cells.array.codes.astype(np.intp)
+        if np.bincount(codes + 1, minlength=len(cells.dtype.categories) + 1)[1:].all():
+            return Distinct([*cells.dtype.categories.tolist(), None], codes)
     if not isinstance(cells, np.ndarray):
         try:
             codes, found = cells.factorize()  # A missing value gets the code -1.

@@ -29,9 +29,8 @@ class JsonLines(Source):
             ) from error
         if not union.width:
             raise RareRankError(f"{file.name} is empty.")
-        if n_rows == 1 and all(
-            pl.Struct in (dtype, getattr(dtype, "inner", None)) for dtype in union.dtypes
-        ):  # as pandas' to_json() writes by default
+        is_nested = all(pl.Struct in (dtype, getattr(dtype, "inner", None)) for dtype in union.dtypes)
+        if is_nested and n_rows == 1 and file.path.suffix == ".json":  # as pandas' to_json() writes by default
             raise _not_records(file)
         self.columns, self._schema = union.columns, union.schema
 
