@@ -74,7 +74,16 @@ def candidates(plan: Plan, links: Sequence[Link], sample: Sample) -> list[Featur
             found += _of_numbers(link, sample.numbers)
         if sample.base_rate is not None:
             found += _of_labels(link, spans, unit, sample.base_rate)
-    return found
+    sizes = [len(np.unique(keys)) for keys in sample.rows.keys]
+    has_individuals = max(sizes[: len(plan.entities)], default=0) > SETTINGS.most_groups
+    groups = {key for key, size in enumerate(sizes) if has_individuals and size <= SETTINGS.most_groups}
+    return [one for one in found if not (groups.issuperset(one.asked) and _tells_the_date(one))]
+
+
+def _tells_the_date(feature: Feature) -> bool:
+    """For a group of many entities, such as a make of disk, these drift so smoothly that a model uses them as a clock."""
+    only_grows = feature.span is None and feature.statistic in ("total", "age", "highest", "lowest")
+    return only_grows or (feature.stream == ROWS and feature.measure != EVERY_EVENT)
 
 
 def _of_labels(link: Link, spans: list[float], unit: float, base_rate: float) -> Iterator[Feature]:

@@ -20,6 +20,7 @@ class Settings:
     glance_rows: int = 20_000  # enough to show what each column holds
     most_numbers: int = 24  # of the log; those most associated with the label
     most_categories: int = 4  # within which an entity is also followed
+    most_groups: int = 50  # Beside an entity with more values, a key with at most this many is a grouping of them.
     most_pairs: int = 10  # of two entities, and again of an entity and a category
     most_pair_entities: int = 2_000_000  # Pairs can be as many as the rows, and state must not grow with those.
     least_linked: float = 0.02  # A link or a level that fewer of the rows have can move few scores.
