@@ -81,7 +81,7 @@ def candidates(plan: Plan, links: Sequence[Link], sample: Sample) -> list[Featur
 
 
 def _tells_the_date(feature: Feature) -> bool:
-    """For a group of many entities, such as a make of disk, these drift so smoothly that a model uses them as a clock."""
+    """For a group of many entities, such as a make of disk, these drift so smoothly that they act as a clock."""
     only_grows = feature.span is None and feature.statistic in ("total", "age", "highest", "lowest")
     return only_grows or (feature.stream == ROWS and feature.measure != EVERY_EVENT)
 
