@@ -30,6 +30,8 @@ class LearnerSettings:
     overshoot: float = 1.5
     # A model on all the rows has more to learn than those of the splits.
     lone_overshoot: float = 1.2
+    # Splits in order of time train on only about half of the rows, so the model on all of them goes much further.
+    forward_overshoot: float = 2.0
     # A fall of this share of the loss with no model is not worth more trees.
     negligible_gain: float = 7e-4
     # Where only this share of the loss is left, running on, or a mean of more runs, would only slow the scoring.

@@ -28,6 +28,7 @@ def cross_fit_trees(problem: Problem, binned: Binned, settings: TreeSettings, rn
     least = fit_log_odds(pairs, np.zeros(pairs.n_rows))[0]
     negligible, solved, best = SETTINGS.negligible_gain * least, SETTINGS.solved_loss * least, min(3, len(draws) - 1)
     overshoot = SETTINGS.overshoot if len(problem.final_runs) > 1 else SETTINGS.lone_overshoot
+    overshoot = SETTINGS.forward_overshoot if problem.folds.ordered else overshoot
     patience = np.clip(SETTINGS.patience_rows / max(problem.pairs.n_rare, 1), *SETTINGS.patience)
     for draw, results in enumerate(problem.threads.in_step(step, len(boosters), len(draws))):
         problem.progress(f"Growing trees: {trees[draw]:.0f}")
