@@ -214,6 +214,8 @@ def test_no_output_replaces_an_input_or_a_table(rarerank, fit, model, claims, cs
     assert rarerank("predict", model, "links", "-o", path).refuses("also an input")
     assert fit(csv(claims(), "other.csv"), "-o", path).refuses("replace a table")
     assert fit(path, "-o", csv(claims(), "bare")).refuses("replace a table")
+    claims().write_parquet("part-0")
+    assert fit(path, "-o", "part-0").refuses("replace a table")
     assert rarerank("export", model, "-o", "model.sql").refuses("ONNX")
     assert path.read_text() == before
 

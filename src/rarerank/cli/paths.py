@@ -50,5 +50,5 @@ def _holds_table(path: Path) -> bool:
     with path.open("rb") as stream:
         start = stream.read(4096)
     is_ours = b'"format":"rarerank"' in start or start.lower().startswith(b"<!doctype html")
-    looks_delimited = re.match(rb"(?:[^\0\n,;\t|]*+[,;\t|][^\0\n]*+\n){2}", start) is not None
-    return bool(start) and not is_ours and (looks_delimited or format_suffix(path) in TABLE_SUFFIXES)
+    looks_like_table = re.match(rb"PAR1|ARROW1|(?:[^\0\n,;\t|]*+[,;\t|][^\0\n]*+\n){2}", start) is not None
+    return bool(start) and not is_ours and (looks_like_table or format_suffix(path) in TABLE_SUFFIXES)

@@ -75,7 +75,8 @@ def distinct(cells: Any) -> Distinct:
 
 def enum_codes(levels: pl.Series) -> np.ndarray:
     """A missing value gets the code -1."""
-    return levels.to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
+    codes = levels.to_physical().cast(pl.Int64)
+    return (codes.fill_null(-1) if codes.has_nulls() else codes).to_numpy()
 
 
 def as_series(cells: Any) -> pl.Series:

@@ -89,7 +89,7 @@ def _is_total(part: pl.DataFrame, place: Place, read: Read) -> bool:
     names = [name for name, cell in cells.items() if re.fullmatch(r"\W*\d[\d.,' ]*\W*", str(cell))]
     if not names or part.height <= SETTINGS.evidence_rows:
         return False
-    return any(_holds_sums(part[names], place, read, decimal) for decimal in ".,")
+    return any(_holds_sums(part[names[: SETTINGS.summed_columns]], place, read, decimal) for decimal in ".,")
 
 
 def _holds_sums(part: pl.DataFrame, place: Place, read: Read, decimal: str) -> bool:

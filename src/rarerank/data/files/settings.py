@@ -16,6 +16,7 @@ class Settings:
     header_fill: float = 0.75  # a header may leave some columns unnamed, but a title fills far fewer
     footer_rows: int = 20  # a fault this near the end may be a closing note
     summary_rows: int = 3  # a mean or a count may follow the totals
+    summed_columns: int = 30  # enough to recognise a row of totals, and quick in a very wide table
     sum_tolerance: float = 1e-4  # a total is often rounded, or the sum of numbers that were rounded later
     evidence_rows: int = 5  # fewer rows say too little about what a column holds
 

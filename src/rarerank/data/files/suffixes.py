@@ -5,6 +5,7 @@ from pathlib import Path
 
 TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".dat", ".data", ".jsonl", ".ndjson", ".json", ".arff", ".libsvm", ".sav"}
 TABLE_SUFFIXES |= {".parquet", ".pq", ".feather", ".arrow", ".xlsx", ".xls", ".ods", ".sas7bdat", ".xpt", ".dta"}
+TABLE_SUFFIXES |= {".xlsm", ".xlsb", ".orc", ".avro", ".sqlite", ".db"}
 
 
 def format_suffix(path: Path) -> str:
