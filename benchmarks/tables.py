@@ -4,7 +4,7 @@
     python benchmarks/tables.py --models rarerank    # renews rarerank's rows alone
     python benchmarks/tables.py --folder DIR         # Parquet or CSV files whose label is named `target`
 
-Every model gets the raw table, its default settings and one thread.
+Every model gets the raw table with its text marked as categories, its default settings and one thread.
 """
 
 from collections.abc import Iterator
@@ -41,9 +41,13 @@ def build(model: str, table: pd.DataFrame) -> Any:
     return RareClassifier(n_jobs=1, random_state=0)
 
 
+def with_categories(table: pd.DataFrame) -> pd.DataFrame:
+    return table.astype(dict.fromkeys(table.select_dtypes(exclude=["number", "bool"]), "category"))
+
+
 def measure(model: str, table: pd.DataFrame, labels: pd.Series) -> dict[str, float]:
     """Means over the table's splits. The time to score and the printed figures are taken on the first alone."""
-    table, figures = table if model == OURS else for_peers(table), []
+    table, figures = with_categories(table) if model == OURS else for_peers(table), []
     for train, test in splits(labels):
         estimator, start = build(model, table), process_time()
         estimator.fit(table.iloc[train], labels.iloc[train])
