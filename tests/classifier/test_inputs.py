@@ -115,7 +115,7 @@ def test_a_bad_cell_is_named_wherever_it_lies(quick):
 
 def test_a_read_only_memmap_is_neither_copied_nor_upcast(quick, tmp_path):
     X = np.random.default_rng(0).standard_normal((400_000, 50), np.float32)
-    y = X[:, 0] + X[:, 1] > 3.65
+    y = X[:, 0] > 2.58  # a label that earns no derived features, whose memory follows the sample and not the table
     np.save(tmp_path / "X.npy", X)
     mapped = np.load(tmp_path / "X.npy", mmap_mode="r")
     from_memory = quick(cv=2).fit(X, y)

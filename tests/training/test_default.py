@@ -65,12 +65,12 @@ def test_text_columns_that_interact_are_combined():
     assert [lookup.columns for lookup in lookups if len(lookup.columns) > 1] == [(2, 5)]
 
 
-def test_more_effort_finds_small_pockets_among_stray_positives():
+def test_the_default_finds_small_pockets_among_stray_positives():
     rng = np.random.default_rng(0)
     X = rng.random((24_000, 30))
     inside = np.any([(X[:, rng.choice(30, 2, replace=False)] > 0.96).all(axis=1) for _ in range(12)], axis=0)
     y = inside | (rng.random(24_000) < 0.015)
-    model = RareClassifier("trees", effort=2, n_jobs=1, random_state=0).fit(X[:12_000], y[:12_000])
+    model = RareClassifier("trees", n_jobs=1, random_state=0).fit(X[:12_000], y[:12_000])
     assert average_precision_score(inside[12_000:], model.decision_function(X[12_000:])) > 0.9
 
 

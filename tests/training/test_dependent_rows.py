@@ -88,6 +88,18 @@ def test_small_categories_that_predict_held_out_rows_are_kept():
     assert len(fit(X, y).model_.schema.columns[-1].levels) == 1500
 
 
+def test_new_rows_need_no_running_number():
+    X, y = cases(np.random.default_rng(0), 600)
+    model = RareClassifier("trees", n_jobs=1, random_state=0).fit(X.assign(day=np.arange(600) // 7), y, time="day")
+    np.testing.assert_array_equal(model.score_samples(X), model.score_samples(X.assign(day=900)))
+
+
+def test_a_word_among_a_few_recurring_numbers_is_a_category():
+    X, y = cases(np.random.default_rng(0), 600)
+    X["years"] = np.resize([*map(str, range(11)), "some", "some"], 600)
+    assert "some" in fit(X, y).model_.schema.columns[-1].levels
+
+
 def test_a_given_time_keeps_its_hour_and_loses_its_running_date():
     rng = np.random.default_rng(0)
     when = pd.Timestamp("2024-01-01") + pd.to_timedelta(rng.integers(90 * 86_400, size=2000), "s")

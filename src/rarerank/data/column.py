@@ -307,7 +307,8 @@ class Column:
             return None
         if isinstance(value, bytes):  # 0.1.0 kept Python's spelling of them.
             return str(value) if str(value) in self._codes_as_spelt else level
-        if isinstance(value, str) or (isinstance(value, int | Decimal) and not -(2**53) <= value <= 2**53):
+        is_long = isinstance(value, int | Decimal) and not -(2**53) <= value <= 2**53
+        if isinstance(value, str) or is_long:
             return self.unpadded.get(level, level)
         return self._levels_by_meaning.get(meaning(value), level)
 

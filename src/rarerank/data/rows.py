@@ -52,6 +52,7 @@ class PreparedRows:
     repeats: np.ndarray | None = None  # shared by the copies of a row and the repeats of a case
     running: tuple[int, ...] = ()  # the clock, and any column that only follows it
     entities: tuple[int, ...] = ()
+    whole: bool = False  # the ranker picks its own columns, so the schema must keep them all
 
     @classmethod
     def of(cls, pool: Pool, options: RowOptions, quantities: Collection[Any] = (), whole: bool = False) -> Self:
@@ -66,7 +67,7 @@ class PreparedRows:
         side, n_rows = pool.part.side, len(pool.rows)
         groups = read_groups(side["group"], n_rows) if "group" in side else None
         time = read_time(side["time"], n_rows) if "time" in side else None
-        rows = cls(pool, np.arange(n_rows), schema, used, X, Relations(groups, time, options.gap))
+        rows = cls(pool, np.arange(n_rows), schema, used, X, Relations(groups, time, options.gap), whole=whole)
         hashes, drawn = row_hashes(X, used), isinstance(options.cv, Integral)
         if drawn:
             tie_breakers = [key for key in (time, groups, rows.weights, pool.levels) if key is not None]
@@ -197,12 +198,28 @@ class TrainingRows(PreparedRows):
             rows.schema, rows.X, rows.used, rows.rare, rows.repeats if by_entity else units
         )
         texts = {at: strings.gather(rows.order) for at, strings in schema.texts(rows.pool.part.table).items()}
-        return cls(**vars(rows) | {"schema": schema}, folds=folds, splits=splits, guarded=tuple(guarded), texts=texts)
+        return cls(
+            **vars(_without_counters(replace(rows, schema=schema))),
+            folds=folds,
+            splits=splits,
+            guarded=tuple(guarded),
+            texts=texts,
+        )
 
     def as_known_entities(self, cv: int, rng: np.random.Generator) -> Self:
         """The same rows, split so that an entity lies on both sides."""
         relations = Relations(self.repeats)
         return replace(self, relations=relations, folds=relations.folds(self.levels, cv, rng))
+
+
+def _without_counters(rows: PreparedRows) -> PreparedRows:
+    """A running number gives no feature, as a running date does with its hour, so new rows need not hold it."""
+    counters = [at for at in rows.running if rows.schema.columns[at].kind == "number"]
+    if not counters or not rows.schema.named or rows.whole:
+        return rows
+    X = rows.X.copy(order="K")
+    X[:, counters] = 0
+    return replace(rows, schema=rows.schema.without(counters, "constant"), X=X, used=np.setdiff1d(rows.used, counters))
 
 
 def _canonical_order(hashes: np.ndarray, tie_breakers: list[np.ndarray]) -> np.ndarray:

@@ -104,8 +104,16 @@ class Sample:
     @cached_property
     def is_number(self) -> bool:
         return bool(self.plain) or (
-            self._could_be_numbers and self._is_mostly(self.decimals.unread) and not self._holds_codes
+            self._could_be_numbers
+            and self._is_mostly(self.decimals.unread)
+            and not (self._holds_codes or self._holds_few_levels)
         )
+
+    @property
+    def _holds_few_levels(self) -> bool:
+        """A few recurring values such as 2, 5 and 'some' lose nothing as categories, so the word is no stray."""
+        is_few = len(self.values) <= min(SETTINGS.harmless_levels, self.n_cells / SETTINGS.harmless_levels)
+        return is_few and bool(self.decimals.unread.any()) and self.share(r"^[^.,]*$") == 1
 
     @property
     def strays_among_digits(self) -> list[str]:

@@ -1,5 +1,6 @@
 """Categories and pairs of them: an indicator for each where they are few, and otherwise a target encoding."""
 
+from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -84,7 +85,7 @@ def learn(builder: Builder) -> None:
 
 
 def _add_lookups(
-    builder: Builder, categories: Categories, combinations: list[tuple[int, ...]], half_life: float = np.inf
+    builder: Builder, categories: Categories, combinations: Sequence[tuple[int, ...]], half_life: float = np.inf
 ) -> None:
     encoder = TargetEncoder(builder.pairs, builder.folds, builder.units is not None, builder.settled, half_life)
     lookups, feature = [], len(builder.sources)

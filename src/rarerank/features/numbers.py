@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rarerank.data.frames import is_sparse
+from rarerank.data.splits.entities import is_serial
 from rarerank.features.base import Block, FeatureSet, Sources
 from rarerank.features.builder import Builder
 from rarerank.features.settings import SETTINGS
@@ -34,7 +35,8 @@ def learn(builder: Builder) -> None:
         columns = _fullest(builder).tolist()
     else:
         numeric = [at for at in builder.used.tolist() if builder.schema.columns[at].kind in ("number", "date")]
-        columns = [at for at in numeric if at not in builder.running and at not in builder.entities]
+        serials = [at for at in builder.entities if is_serial(builder.X[:, at])]
+        columns = [at for at in numeric if at not in builder.running and at not in serials]
     first = builder.add(Numbers(np.array(columns, dtype=np.int32)))
     builder.feature_of = {column: feature for feature, column in enumerate(columns, first)}
 

@@ -69,7 +69,7 @@ def _with_sorted_header(content: bytes) -> bytes:
 def _check_header(header: dict[str, str], path: object) -> None:
     if header.get("format") != "rarerank":
         raise RareRankError(f"{path} is not a rarerank model.")
-    if header.get("version") not in map(str, range(1, FORMAT_VERSION + 1)):
+    if header.get("version") not in [str(version) for version in range(1, FORMAT_VERSION + 1)]:
         raise RareRankError(
             f"The model {path} has format version {header.get('version')}, and this release reads versions "
             f"up to {FORMAT_VERSION}. Upgrade rarerank."

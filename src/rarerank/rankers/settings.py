@@ -55,6 +55,11 @@ class LearnerSettings:
     # It helps if the loss falls by this share of that with no model, and by more log likelihood than chance gives.
     worthwhile_share: float = 0.004
     worthwhile_gain: float = 2.0
+    # Sharp trees race the usual ones for so many draws of so many rounds, at this rate: just enough to find a pocket.
+    pocket_race: tuple[int, int, float] = (4, 8, 0.15)
+    # They join on a lead, in log likelihood and as a share of the loss, that smooth tables do not give.
+    pocket_gain: float = 7.0
+    pocket_share: float = 0.01
     # Of a row's mean squared length: unit-length TF-IDF then gets about what cross-validation picks for it.
     sparse_penalty: float = 0.1
     # Markers, counts and TF-IDF stay as they are. A column of larger numbers is scaled down, so as not to drown them.

@@ -80,8 +80,9 @@ def fit_comparisons(part: Part, pairs: ListedPairs, options: Options, progress: 
 def _refuse_options_for_labels(options: Options) -> None:
     if options.ranker not in _RANKERS:
         raise RareRankError(f"To learn from comparisons, the ranker must be one of {listing(_RANKERS)}.")
+    usual = Options()
     for field in fields(options):
-        if field.name not in _OPTIONS and not np.array_equal(getattr(options, field.name), field.default):
+        if field.name not in _OPTIONS and not np.array_equal(*(getattr(one, field.name) for one in (options, usual))):
             raise RareRankError(f"The option {field.name} does not apply to a model that is learnt from comparisons.")
 
 

@@ -23,6 +23,7 @@ from rarerank.scorers.linear import LinearScorer
 from rarerank.scorers.net import NetScorer
 from rarerank.training.blend import blend, blend_weights, mean_of
 from rarerank.training.crossfit import CrossFit, Learn, Problem, RunFit, cross_fit, fit_runs, joined
+from rarerank.training.pockets import has_pockets
 from rarerank.training.recipes import network_recipes, tree_recipes
 from rarerank.training.stopping import cross_fit_trees
 
@@ -38,9 +39,10 @@ def train_default(problem: Problem, rng: np.random.Generator, trees_only: bool =
             return blend(partners, np.ones(1), problem.validated_pairs)
     recipes = tree_recipes(problem)
     binned = problem.binned(recipes[0].max_bins)
+    wants_two = problem.effort == 1 and len(recipes) > 1 and has_pockets(problem, binned, *recipes[:2])
     trees = [
         mean_of([cross_fit_trees(problem, binned, settings, rng) for _ in range(repeats)])
-        for settings, repeats in _turns(recipes, problem.effort)
+        for settings, repeats in _turns(recipes, problem.effort + wants_two)
     ]
     if not trees_only:
         problem.progress("Training a network")

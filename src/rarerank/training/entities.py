@@ -6,6 +6,7 @@ import numpy as np
 
 from rarerank.data.rows import TrainingRows
 from rarerank.data.schema import UNSEEN
+from rarerank.data.splits.entities import is_serial
 from rarerank.data.splits.likeness import first_of_each, ranks
 from rarerank.model.head import Head, Newcomers
 from rarerank.pairs.logistic import fit_log_odds
@@ -24,7 +25,8 @@ def train_for_both(
     """
     column = rows.entities[0]
     values = rows.X[:, column]
-    unnamed = replace(rows, used=rows.used[rows.used != column], entities=()) if len(rows.used) > 1 else rows
+    used = rows.used[rows.used != column] if is_serial(values) and len(rows.used) > 1 else rows.used
+    unnamed = replace(rows, used=used, entities=())
     new = _as_log_odds(trainer.train(unnamed, rng), rows)
     known = trainer.train(known_rows, rng)
     named = np.isfinite(values) & ~(rows.schema.is_text[column] & (values == UNSEEN))

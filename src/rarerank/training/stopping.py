@@ -11,18 +11,11 @@ from rarerank.training.crossfit import Binned, CrossFit, Problem
 
 
 def cross_fit_trees(problem: Problem, binned: Binned, settings: TreeSettings, rng: np.random.Generator) -> CrossFit:
-    by_feature, draws = (problem.encoding.favour, problem.encoding.directions), settings.draws()
-    boosters = [
-        Booster(*bins, problem.pairs.take(train), settings, own_rng, train, *by_feature)
-        for bins, (train, _), own_rng in zip(binned, problem.runs, rng.spawn(len(binned)), strict=True)
-    ]
+    boosters, draws = start_boosters(problem, binned, settings, rng), settings.draws()
     trees, travelled = np.cumsum([(rounds, rounds * rate) for rounds, rate in draws], axis=0).T
 
     def step(run: int, draw: int) -> tuple[float, np.ndarray]:
-        """Grow more trees. Returns the run's intercept, and its validation rows' scores with it."""
-        boosters[run].advance(*draws[draw])
-        intercept = problem.intercept(boosters[run].scores[problem.anchor_rows])
-        return intercept, boosters[run].scores[problem.runs[run][1]] + intercept
+        return advance(problem, run, boosters[run], *draws[draw])
 
     pairs = problem.validated_pairs
     least = fit_log_odds(pairs, np.zeros(pairs.n_rows))[0]
@@ -44,3 +37,19 @@ def cross_fit_trees(problem: Problem, binned: Binned, settings: TreeSettings, rn
     scorers = [boosters[run].scorer(len(problem.encoding.encoder.sources), kept) for run in runs]
     offset = float(np.mean([offsets[run] for run in runs]))
     return CrossFit(held, [Member(TreeScorer.mean_of(scorers), 1.0)], offset, [Member(scorers[0], 1.0)])
+
+
+def start_boosters(problem: Problem, binned: Binned, settings: TreeSettings, rng: np.random.Generator) -> list[Booster]:
+    """One for each of the first runs, as many as `binned` has."""
+    by_feature = problem.encoding.favour, problem.encoding.directions
+    runs = zip(binned, problem.runs, rng.spawn(len(binned)), strict=False)
+    return [
+        Booster(*bins, problem.pairs.take(train), settings, own, train, *by_feature) for bins, (train, _), own in runs
+    ]
+
+
+def advance(problem: Problem, run: int, booster: Booster, rounds: int, rate: float) -> tuple[float, np.ndarray]:
+    """Grow more trees. Returns the run's intercept, and its validation rows' scores with it."""
+    booster.advance(rounds, rate)
+    intercept = problem.intercept(booster.scores[problem.anchor_rows])
+    return intercept, booster.scores[problem.runs[run][1]] + intercept

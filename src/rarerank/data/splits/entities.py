@@ -29,6 +29,11 @@ class Candidate(NamedTuple):
         return (self.is_id or self.is_many) and self.likeness.exceeds(least)
 
 
+def is_serial(values: np.ndarray) -> bool:
+    """Whether an entity's column only names it. A fraction that happens to name one is a measurement too."""
+    return not (values % 1 > 0).any()
+
+
 def find_candidates(sample: Sample) -> list[Candidate]:
     """The text and whole-number columns with many recurring values, those with the most alike labels first."""
     numbers = np.array(sample.columns("number"), dtype=np.intp)
@@ -43,6 +48,7 @@ def find_candidates(sample: Sample) -> list[Candidate]:
         n_values = groups.max() + 1 - (len(values) - present)
         if SETTINGS.least_entities <= n_values < present:
             is_id = named_like_id(sample.schema.names[column])
+            is_many = n_values**2 >= present and (is_text or is_id or n_values >= SETTINGS.least_numbered_entities)
             alike = likeness(sample.residuals, groups, ordered=not (is_text or is_id))
-            candidates.append(Candidate(column, groups, alike, is_id, is_text, n_values**2 >= present))
+            candidates.append(Candidate(column, groups, alike, is_id, is_text, is_many))
     return sorted(candidates, key=lambda candidate: -candidate.likeness.correlation)

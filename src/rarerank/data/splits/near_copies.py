@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rarerank.data.hashes import row_hashes
-from rarerank.data.splits.likeness import Likeness, likeness, ranks
+from rarerank.data.splits.likeness import Likeness, likeness
 from rarerank.data.splits.neighbours import nearest, neighbourhoods, squared_distances, standardised
 from rarerank.data.splits.sample import Sample
 from rarerank.data.splits.settings import SETTINGS
@@ -15,6 +15,7 @@ _MOST_COLUMNS = 200
 _PAIRS = 1500
 _LEAST_CASES = 10
 _MOST_STEPS = 5
+_SORTED_COLUMNS = 3
 _LEAST_LIFT = 1.5  # times as often as any two rare rows agree on a column
 _ALWAYS = 0.98
 _MATCHED_ROWS = 20
@@ -60,7 +61,8 @@ def _best_key(sample: Sample) -> tuple[int, ...]:
         return ()
     # A key with too many columns parts a case's rows, while one with too few only joins some cases.
     best = max(alike.correlation for alike in found.values())
-    return tuple(columns[list(min((key for key in found if found[key].correlation > 0.8 * best), key=len))].tolist())
+    good = [key for key in found if found[key].correlation > 0.8 * best]
+    return tuple(columns[list(min(good, key=len))].tolist())
 
 
 def _shared_with_best_match(rare: np.ndarray, chance: np.ndarray) -> list[int]:
@@ -105,10 +107,12 @@ def _grow_key(rare: np.ndarray, chance: np.ndarray, key: list[int]) -> dict[tupl
 
 
 def _likeness_on(sample: Sample, finest_first: np.ndarray) -> Likeness:
-    """Groups that differ only in the finest column are neighbours, which shows what the columns' effects explain."""
-    finest = ranks(np.nan_to_num(sample.X[:, finest_first[0]], nan=-np.inf))
-    rest = np.unique(row_hashes(sample.X, finest_first[1:]), return_inverse=True)[1]
-    groups = np.unique(rest * (finest.max() + 1) + finest, return_inverse=True)[1]
+    """Groups are sorted by their values, the finest last, so that their neighbours show what the columns explain."""
+    hashes = row_hashes(sample.X, finest_first)
+    finest, coarse = np.split(finest_first, [_SORTED_COLUMNS])
+    order = np.lexsort([*sample.X[:, finest].T, row_hashes(sample.X, coarse)])
+    groups = np.empty(len(order), dtype=np.intp)
+    groups[order] = np.cumsum(np.append(False, np.diff(hashes[order]) != 0))
     sizes = np.bincount(groups)[groups]
     small = sizes <= SETTINGS.most_repeats
     # Where only some rows share a few columns' values, as with a price that fraud favours, that is a pattern to learn.
@@ -144,4 +148,5 @@ def _within(points: np.ndarray, radius: float) -> np.ndarray:
         for rows in neighbourhoods(points, np.arange(len(points)), rng):
             close = squared_distances(points[rows], points[rows]) <= radius**2 + 1e-9
             links += [(rows, rows[close.argmax(axis=1)]), (rows, rows[::-1][close[:, ::-1].argmax(axis=1)])]
-    return components(*np.concatenate(links, axis=1), len(points))
+    starts, ends = np.concatenate(links, axis=1)
+    return components(starts, ends, len(points))

@@ -7,7 +7,7 @@ import numpy as np
 
 from rarerank.data.splits.clock import find_clock
 from rarerank.data.splits.entities import Candidate, find_candidates
-from rarerank.data.splits.likeness import first_of_each
+from rarerank.data.splits.likeness import first_of_each, ranks
 from rarerank.data.splits.near_copies import Repeats, find_repeats
 from rarerank.data.splits.sample import Sample
 from rarerank.data.splits.settings import SETTINGS
@@ -30,8 +30,12 @@ def search(sample: Sample, X: np.ndarray, fine: list[int], can_order: Callable[[
     repeats = find_repeats(sample, X, fine)
     if repeats is not None:
         cases = repeats.cases[sample.rows]
-        if named := [one.column for one in candidates if one.is_entity and _names(one, cases)]:
+        if named := [one.column for one in candidates if one.is_entity and _names(one.groups, cases)]:
             return Findings(entities=tuple(named[:1]))
+        # A fine number can serve as a name too. With most columns equal, though, the rows are copies and no entity's.
+        for column in repeats.key if 2 * len(repeats.key) <= len(sample.used) else ():
+            if sample.schema.columns[column].kind == "number" and _names(ranks(sample.X[:, column]), cases):
+                return Findings(entities=(column,))
         candidates = find_candidates(sample.take(first_of_each(cases, sample.rare)))
     return Findings(None, tuple(one.column for one in candidates if one.is_entity)[:1], repeats)
 
@@ -47,7 +51,7 @@ def entities_over_time(candidates: list[Candidate]) -> tuple[int, ...]:
     )
 
 
-def _names(candidate: Candidate, cases: np.ndarray) -> bool:
-    """Whether the column has one value for each case, give or take a few."""
-    n_pairs = len(first_of_each(cases, candidate.groups))
-    return bool(n_pairs <= 1.05 * min(len(np.unique(cases)), candidate.groups.max() + 1))
+def _names(groups: np.ndarray, cases: np.ndarray) -> bool:
+    """Whether a column, given as ranks, has one value for each case, give or take a few."""
+    n_pairs = len(first_of_each(cases, groups))
+    return bool(n_pairs <= 1.05 * min(len(np.unique(cases)), groups.max() + 1))

@@ -19,6 +19,8 @@ class SplitSettings:
     weak_likeness: float = 0.02
     # A column with fewer values is a category: new rows seldom bring a new one.
     least_entities: int = 30
+    # A plain number with fewer values is more likely a size or a grade whose effect is uneven.
+    least_numbered_entities: int = 100
 
     # Standard errors of roughness at which a date is a clock. The statistic is skewed, so the bar is high.
     clock_roughness: float = 5.0
@@ -42,7 +44,7 @@ class SplitSettings:
     # Distances are measured on the columns with at least this many values.
     fine_values: int = 20
     # A class looks synthetic if this share of its rows lies exactly between two others.
-    least_synthetic: float = 0.2
+    least_synthetic: float = 0.25
 
     # Real tables hold a few equal rows by chance. Up to this share of a class, they hardly move a figure.
     tolerated_copies: float = 0.1

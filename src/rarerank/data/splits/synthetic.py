@@ -26,12 +26,12 @@ def find_synthetic(X: np.ndarray, numbers: list[int], levels: np.ndarray) -> np.
             suspects[level] = rows, columns
     real = next((level for level in np.argsort(-sizes) if level not in suspects and sizes[level] > _NEIGHBOURS), None)
     # Rows that were interpolated in time, or that follow a formula, line up in every class.
-    found = [
-        np.delete(rows, _originals(standardised(X[rows], columns)))
-        for rows, columns in suspects.values()
-        if real is not None and _share_between(X[levels == real], columns) <= SETTINGS.least_synthetic / 4
-    ]
-    return np.concatenate([np.zeros(0, np.intp), *found])
+    found = [np.zeros(0, np.intp)]
+    for rows, columns in suspects.values():
+        if real is not None and _share_between(X[levels == real], columns) <= SETTINGS.least_synthetic / 4:
+            synthetic = np.delete(rows, _originals(standardised(X[rows], columns)))
+            found += [synthetic] if len(synthetic) >= SETTINGS.least_synthetic * len(rows) else []
+    return np.concatenate(found)
 
 
 def _continuous(X: np.ndarray, numbers: list[int]) -> list[int]:
@@ -51,8 +51,10 @@ def lies_between(points: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """
     steps = points[nearest(points, rows, min(_NEIGHBOURS, len(points) - 1))] - points[rows, None]
     lengths = np.sqrt((steps**2).sum(axis=2, keepdims=True))
-    # Two steps along one column are opposite in any table of few values.
-    directions = steps / np.maximum(lengths, 1e-300) * (np.count_nonzero(steps, axis=2, keepdims=True) > 1)
+    # Real rows line up where they differ in just a few columns, but a made-up row differs in nearly all.
+    directions = (
+        steps / np.maximum(lengths, 1e-300) * (np.count_nonzero(steps, axis=2, keepdims=True) > points.shape[1] / 2)
+    )
     angle = min(_CHANCE ** (1 / (points.shape[1] - 1)), _WIDEST_ANGLE)
     return (directions @ directions.transpose(0, 2, 1)).min(axis=(1, 2)) < -np.cos(angle)
 
