@@ -14,7 +14,7 @@ from records import OURS, parser
 
 # Each script, and the models that `--ours` measures again.
 SCRIPTS = {
-    "tables.py": [OURS],
+    "tables.py": [OURS, "LightGBM"],
     "speed.py": ["RareClassifier", "RankTrees", "RankSVM", "RankNet", "RankBoost", "LightGBM, undersampled"],
     "logs.py": [OURS, f"{OURS} with History"],
     "cruz2016.py": ["default"],
@@ -22,8 +22,7 @@ SCRIPTS = {
 }
 
 
-def run(script: str, models: list[str]) -> None:
-    options = ["--models", *models] if models else []
+def run(script: str, *options: str) -> None:
     subprocess.run([sys.executable, Path(__file__).with_name(script), *options], check=True)
 
 
@@ -31,8 +30,10 @@ if __name__ == "__main__":
     arguments = parser(__doc__)
     arguments.add_argument("--ours", action="store_true", help="keep the peers' recorded results")
     ours_only = arguments.parse_args().ours
-    # These count the CPU time of one thread, so two can run at once. Commands are timed by the clock, and run alone.
+    jobs = [[script, "--models", *models] if ours_only and models else [script] for script, models in SCRIPTS.items()]
+    # These count the CPU time of one thread, so two can run at once. The rest are timed by the clock, and run alone.
     with ThreadPoolExecutor(2) as pool:
-        list(pool.map(lambda script: run(script, SCRIPTS[script] if ours_only else []), SCRIPTS))
-    run("commands.py", [])
+        list(pool.map(lambda job: run(*job), jobs))
+    run("commands.py")
+    run("history.py", "--rows", "0")
     publish()
