@@ -24,6 +24,8 @@ class LearnerSettings:
     # On a very wide table, scanning more bins than this would cost more than filling them.
     bins_in_all: int = 40_000
     least_bins: int = 16
+    # Beyond this many features most have a near twin, so those that a tree is offered grow only with their root.
+    narrow_features: int = 50
 
     # --- Stopping
     # The mean of several models keeps improving after each alone has begun to overfit, so it runs on this much further.

@@ -97,19 +97,25 @@ def _networks(problem: Problem, trees: CrossFit, rng: np.random.Generator) -> li
             for settings, repeats in _turns(recipes, problem.effort)
         ]
     on_trial = problem.pairs.n_rare > SETTINGS.trial_rare_rows and len(runs) > SETTINGS.trial_runs
-    tried = fit_runs(problem, learner(recipes[0]), _trial_runs(problem), rng) if on_trial else []
+    trial = _trial_runs(problem) if on_trial else range(0)
+    tried = fit_runs(problem, learner(recipes[0]), trial, rng)
     if tried and not _helps(problem, trees, tried):
         return []
-    return [_merged(joined(problem, tried + fit_runs(problem, learner(recipes[0]), runs[len(tried) :], rng)))]
+    before, after = (
+        fit_runs(problem, learner(recipes[0]), some, rng) for some in (runs[: trial.start], runs[trial.stop :])
+    )
+    return [_merged(joined(problem, before + tried + after))]
 
 
 def _trial_runs(problem: Problem) -> range:
-    return range(min(SETTINGS.trial_runs, len(problem.folds.splits)))
+    """Under a clock the last splits, since the first train on too few rows to show what a learner can do."""
+    splits = range(len(problem.folds.splits))
+    return splits[-SETTINGS.trial_runs :] if problem.folds.ordered else splits[: SETTINGS.trial_runs]
 
 
 def _helps(problem: Problem, leader: CrossFit, tried: list[RunFit]) -> bool:
-    """Whether blending the first runs of another learner with the leader lowers the loss on their validation rows."""
-    rows = np.concatenate([valid for _, valid in problem.runs[: len(tried)]])
+    """Whether blending the trial runs of another learner with the leader lowers the loss on their validation rows."""
+    rows = np.concatenate([problem.runs[run][1] for run in _trial_runs(problem)])
     pairs, of_leader = problem.pairs.take(rows), leader.held[np.searchsorted(problem.validated, rows)]
     scores = np.array([of_leader, np.concatenate([fit.held for fit in tried])])
     shares, slopes = blend_weights(scores, np.array([1, SETTINGS.partner_prior]), pairs)

@@ -11,7 +11,8 @@ from rarerank.training.stopping import advance, start_boosters
 
 def has_pockets(problem: Problem, binned: Binned, usual: TreeSettings, sharp: TreeSettings) -> bool:
     """Whether a few sharp trees clearly beat as many usual ones, on the first splits' validation rows."""
-    n_runs = min(SETTINGS.trial_runs, len(problem.folds.splits))
+    is_few = problem.pairs.n_rare <= SETTINGS.few_rare_rows  # otherwise one split is evidence enough
+    n_runs = min(SETTINGS.trial_runs if is_few else 1, len(problem.folds.splits))
     pairs = problem.pairs.take(np.concatenate([valid for _, valid in problem.runs[:n_runs]]))
     if problem.pairs.n_rare < SETTINGS.scarce_rare_rows or problem.shared or not pairs.total:
         return False

@@ -15,12 +15,14 @@ from rarerank.training.crossfit import CrossFit, Problem
 
 
 def tree_recipes(problem: Problem) -> list[TreeSettings]:
-    affordable = SETTINGS.bins_in_all // max(len(problem.encoding.encoder.sources), 1)
+    n_features = max(len(problem.encoding.encoder.sources), 1)
+    affordable = SETTINGS.bins_in_all // n_features
     usual = TreeSettings(
         max_trees=SETTINGS.most_trees,
         learning_rate=SETTINGS.first_rate,
         rate_growth=SETTINGS.rate_growth,
         smoothing=SETTINGS.smoothing,
+        column_share=TreeSettings.column_share * min(1.0, (SETTINGS.narrow_features / n_features) ** 0.5),
         max_bins=int(np.clip(affordable, SETTINGS.least_bins, TreeSettings.max_bins)),
     )
     if problem.shared:
