@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-
 from logs import payments, related_tables
+
 from rarerank import Related, load
 
 LOG, Y = payments()
