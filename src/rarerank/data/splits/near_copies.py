@@ -62,7 +62,8 @@ def _best_key(sample: Sample) -> tuple[int, ...]:
     # A key with too many columns parts a case's rows, while one with too few only joins some cases.
     best = max(alike.correlation for alike in found.values())
     good = [key for key in found if found[key].correlation > 0.8 * best]
-    return tuple(columns[list(min(good, key=len))].tolist())
+    shortest = min(good, key=len)
+    return tuple(columns[list(shortest)].tolist())
 
 
 def _shared_with_best_match(rare: np.ndarray, chance: np.ndarray) -> list[int]:
