@@ -1,6 +1,7 @@
 """With default settings, what fit prints on dependent rows is what new rows give."""
 
 import numpy as np
+import onnxruntime
 import pandas as pd
 import pytest
 from dependent_tables import DEPENDENT, bursts, cases, customers, oversampled, patients, snapshots
@@ -8,6 +9,7 @@ from sklearn.metrics import average_precision_score, f1_score
 
 import rarerank
 from rarerank import RareClassifier, RareRankError
+from rarerank.export import onnx_inputs
 
 
 def fit(X, y, *arguments, **options):
@@ -81,6 +83,17 @@ def test_the_model_file_names_nobody_who_has_a_handful_of_rows(tmp_path, numbere
     model.save(tmp_path / "m.model")
     assert (tmp_path / "m.model").read_bytes().count(b"@example.org") <= 1
     assert all(len(lookup.keys) <= 2 for lookup in model.model_.heads[0].encoder.lookups)
+
+
+def test_names_that_tell_nothing_do_not_bar_the_export(tmp_path):
+    rng = np.random.default_rng(0)
+    X, y = cases(rng, 1500)
+    words = np.array(["ann", "bob", "carl", "dina", "eve", "fred", "smith", "jones", "lopez", "chen", "khan", "rossi"])
+    X["name"] = [" ".join(rng.choice(words, 4)) for _ in y]
+    model = fit(X, y, words=["name"])
+    model.export(tmp_path / "m.onnx")
+    found = onnxruntime.InferenceSession(tmp_path / "m.onnx").run(["probability"], onnx_inputs(model, X))[0]
+    np.testing.assert_allclose(found, model.predict_proba(X)[:, 1], atol=1e-9)
 
 
 def test_small_categories_that_predict_held_out_rows_are_kept():

@@ -1,5 +1,6 @@
 """A table as the inputs of an exported graph."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -34,9 +35,12 @@ def onnx_inputs(model: Any, table: Any) -> dict[str, np.ndarray]:
 
 
 def as_model(given: Any) -> Model:
+    """Without any free text that earned no feature, for which a graph has no input."""
     model = getattr(given, "model_", given)
     if not isinstance(model, Model):
         raise RareRankError(
             f"Expected a fitted RareClassifier, not {given!r}. To export a ranker, fit RareClassifier(ranker=...)."
         )
-    return model
+    read = {at for head in model.heads for encoder in head.encoders for columns in encoder.sources for at in columns}
+    idle = [at for at, column in enumerate(model.schema.columns) if column.kind == "words" and at not in read]
+    return replace(model, schema=model.schema.without(idle)) if idle else model

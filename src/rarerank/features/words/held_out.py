@@ -56,8 +56,10 @@ class HeldOutScores:
         return [(known, scored) for known, scored in [*plan, (in_train, ~in_train)] if scored.any()]
 
 
-def add_held_out(builder: Builder, fit_and_score: FitAndScore, fitted: Callable[[np.ndarray], FeatureSet]) -> None:
-    """Add the set that `fitted` makes from the rows' out-of-fold features, and hold it out in every split."""
+def add_held_out(
+    builder: Builder, fit_and_score: FitAndScore, fitted: Callable[[np.ndarray], FeatureSet | None]
+) -> None:
+    """Add the set that `fitted` makes from the rows' out-of-fold features, if any, and hold it out in every split."""
     held_out, everyone = HeldOutScores(fit_and_score, builder.folds), np.arange(builder.pairs.n_rows)
     trains = [] if builder.pilot else [train for train, _ in builder.folds.splits]
     held_out.prepare([everyone, *trains], builder.threads or Threads(1))
@@ -69,8 +71,9 @@ def add_held_out(builder: Builder, fit_and_score: FitAndScore, fitted: Callable[
     def hold_out(features: np.ndarray, train: np.ndarray) -> None:
         features[:, first : first + len(from_other_rows)] = held_out.features(train).T
 
-    first = builder.add(fitted(from_other_rows), training_fill=training_fill)
-    builder.hold_outs.append(hold_out)
+    if (found := fitted(from_other_rows)) is not None:
+        first = builder.add(found, training_fill=training_fill)
+        builder.hold_outs.append(hold_out)
 
 
 def _name(mask: np.ndarray) -> bytes:

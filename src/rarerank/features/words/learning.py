@@ -9,7 +9,7 @@ from rarerank.features.settings import SETTINGS as FEATURE_SETTINGS
 from rarerank.features.words.corpus import Corpus
 from rarerank.features.words.held_out import add_held_out
 from rarerank.features.words.quotes import strongest_words
-from rarerank.features.words.scores import N_JOINT, TextLength, WordScores
+from rarerank.features.words.scores import N_JOINT, TextLength, WordScores, text_bytes
 from rarerank.features.words.settings import SETTINGS
 
 
@@ -21,7 +21,16 @@ def learn(builder: Builder) -> None:
     # A pilot must not learn any one row's label, so it reads only the terms that many rows hold.
     floor = FEATURE_SETTINGS.frequent_rows if builder.pilot else 0
 
-    def fitted(from_other_rows: np.ndarray) -> WordScores:
+    # Names and addresses seldom tell anything, and would only add noise and bar the export. Under a clock, the rows
+    # on which a choice may be made are too early to have scores.
+    may_drop, n_sets = bool(builder.sources) and not folds.ordered, len(builder.sets)
+
+    def fitted(from_other_rows: np.ndarray) -> WordScores | None:
+        if (
+            may_drop
+            and max(_evidence(builder, scores) for scores in from_other_rows[:N_JOINT]) < SETTINGS.least_evidence
+        ):
+            return None
         ranker = corpus.fit(np.ones(pairs.n_rows, dtype=bool), pairs, max(floor, SETTINGS.fewest_rows))
         # Under a clock only the latest rows were scored by a ranker that knew nearly as many words as this one.
         recent = folds.blocks >= np.quantile(folds.blocks, 0.8) if folds.ordered else slice(None)
@@ -30,8 +39,19 @@ def learn(builder: Builder) -> None:
         return WordScores(columns, ranker, strongest_words(corpus, ranker, columns, builder.units), least_known, rates)
 
     add_held_out(builder, partial(corpus.features, pairs, max(floor, SETTINGS.fewest_rows_in_a_fold)), fitted)
+    has_words = len(builder.sets) > n_sets
     for column in columns:
-        builder.add(TextLength(column))
+        if (
+            has_words
+            or abs(_evidence(builder, np.log1p(text_bytes([builder.texts[column]])))) > SETTINGS.least_length_evidence
+        ):
+            builder.add(TextLength(column))
+
+
+def _evidence(builder: Builder, values: np.ndarray) -> float:
+    """By how many standard errors the values rise with the labels."""
+    values, levels = (one[builder.tested] - one[builder.tested].mean() for one in (values, builder.pairs.levels))
+    return float(values @ levels * np.sqrt(len(values) / ((values @ values) * (levels @ levels) + 1e-300)))
 
 
 def _corpus(builder: Builder, columns: tuple[int, ...]) -> Corpus:

@@ -41,6 +41,9 @@ class WordSettings:
     # Otherwise each part is scored from the others. With five folds these are the folds, and fits can be shared.
     parts: int = 5
     seed: int = 7_362_019  # Not a small number, since a user may have drawn the labels from that very stream.
+    # Standard errors by which the held-out scores, or else the texts' lengths, must follow the labels to be used.
+    least_evidence: float = 2.5
+    least_length_evidence: float = 3.5
 
 
 SETTINGS = WordSettings()
