@@ -190,6 +190,13 @@ def history() -> str:
     return _figures_by_name("history")
 
 
+@figure
+def history_logs() -> str:
+    logs = recorded("history_logs").set_index("log")[["ap", "printed_ap", "cpu_s"]]
+    logs.loc["mean"] = logs.mean()
+    return markdown(["Log", "AP", "AP printed", "CPU s"], logs.assign(cpu_s=logs["cpu_s"].map(short)).itertuples())
+
+
 def _figures_by_name(name: str) -> str:
     return markdown(["Figure", "Value"], ((row.figure, short(row.value)) for row in recorded(name).itertuples()))
 

@@ -85,6 +85,15 @@ def test_the_model_file_names_nobody_who_has_a_handful_of_rows(tmp_path, numbere
     assert all(len(lookup.keys) <= 2 for lookup in model.model_.heads[0].encoder.lookups)
 
 
+@pytest.mark.parametrize("ranker", ["trees", "shrink"])
+def test_a_column_that_loses_every_category_is_still_explained(ranker):
+    X, y = cases(np.random.default_rng(0), 800)
+    X["user"] = [f"u{row % 700}" for row in range(800)]
+    model = RareClassifier(ranker, n_jobs=1, random_state=0).fit(X, y)
+    assert model.model_.schema.columns[-1].levels == ()
+    np.testing.assert_allclose(model.explain(X).sum(axis=1) + model.baseline_, model.score_samples(X), atol=1e-6)
+
+
 def test_names_that_tell_nothing_do_not_bar_the_export(tmp_path):
     rng = np.random.default_rng(0)
     X, y = cases(rng, 1500)

@@ -54,7 +54,9 @@ class Lookup:
     def entries(self, indices: dict[int, np.ndarray]) -> np.ndarray:
         keys = combined_keys(indices, self.columns, self.sizes)
         if self.n_possible <= _DIRECT_KEYS:
-            return self._entry_of_key.take(keys)
+            return self._entry_of_key.take(
+                keys, mode="clip"
+            )  # the baseline row names category 0, even if there is none
         return _positions(self.keys, keys, len(self.keys))
 
 
