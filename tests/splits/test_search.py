@@ -33,6 +33,14 @@ def test_independent_tables_show_nothing():
     assert [found for table in tables if (found := prepared(*table).dependence.sentence)] == []
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_few_bursts_or_a_few_bad_customers_are_enough(seed):
+    rng = np.random.default_rng(seed)
+    X, y = bursts(rng)
+    assert prepared(X[:2400], y[:2400]).dependence.found == ("clock",)
+    assert prepared(*customers(rng, n=100, visits=30)).dependence.found == ("entity",)
+
+
 def test_the_sentence_names_the_columns():
     rng = np.random.default_rng(0)
     assert (

@@ -35,7 +35,7 @@ def find_clock(sample: Sample, candidates: list[Candidate]) -> int | None:
         strengths = [run.z / SETTINGS.sure for run in runs if run.exceeds(SETTINGS.weak_likeness)]
         strong = [one for one in candidates[:1] if one.is_entity and one.likeness.exceeds(SETTINGS.strong_likeness)]
         strengths += [1.0 for one in strong if not _is_constant_within(moments, one.groups[known])]
-        evidence[column] = max([_bursts(moments, rare, exposure) / SETTINGS.clock_roughness, *strengths])
+        evidence[column] = max([_bursts(moments, rare, exposure), *strengths])
     best = max(evidence, key=evidence.__getitem__, default=None)
     return best if best is not None and evidence[best] >= 1 else None
 
@@ -82,12 +82,30 @@ def _spans(moments: np.ndarray, exposure: np.ndarray, count: float) -> np.ndarra
 
 
 def _bursts(moments: np.ndarray, rare: np.ndarray, exposure: np.ndarray) -> float:
+    """1 or more where the rate is rough throughout, or has a few sharp spikes."""
     strongest = 0.0
     for size in SETTINGS.rare_rows_per_span:
         spans = _spans(moments, exposure, rare.sum() / size)
         if spans.max() + 1 >= SETTINGS.least_spans:
-            strongest = max(strongest, roughness(np.bincount(spans, rare), np.bincount(spans, exposure), True))
+            hits, exposures = np.bincount(spans, rare), np.bincount(spans, exposure)
+            rough = roughness(hits, exposures, poisson=True) / SETTINGS.clock_roughness
+            strongest = max(strongest, rough, float(_n_spikes(hits, exposures) >= 2))
     return strongest
+
+
+def _n_spikes(hits: np.ndarray, exposures: np.ndarray) -> int:
+    """The spans with more rare rows than chance would give any, at the higher of the rates on their two sides.
+
+    >>> hits = np.array([1, 2, 14, 1, 0, 2, 1, 1, 2, 0, 1, 12, 2, 1])
+    >>> _n_spikes(hits, np.full(14, 20.0)), _n_spikes(np.repeat([1, 14], 7), np.full(14, 20.0))
+    (2, 0)
+    """
+    reach, overall = SETTINGS.spike_reach, hits.sum() / exposures.sum()
+    near_hits, near_exposures = (np.convolve(np.pad(one, 1), np.ones(reach)) for one in (hits, exposures))
+    rates = near_hits / (near_exposures + 1e-9)
+    expected = exposures * np.maximum(np.maximum(rates[: len(hits)], rates[reach + 1 :]), overall)
+    surprise = hits * np.log(np.maximum(hits / expected, 1)) - np.maximum(hits - expected, 0)
+    return int(np.count_nonzero(surprise > np.log(10 * len(hits))))
 
 
 def _trend(moments: np.ndarray, rare: np.ndarray, exposure: np.ndarray) -> np.ndarray:

@@ -20,7 +20,8 @@ class Likeness(NamedTuple):
         return cls(total / (residuals @ residuals + 1e-300), total / (np.sqrt(terms @ terms) + 1e-300))
 
     def exceeds(self, correlation: float) -> bool:
-        return bool(self.z > SETTINGS.sure and self.correlation >= correlation)
+        sure = SETTINGS.sure_if_large if self.correlation >= 2 * SETTINGS.strong_likeness else SETTINGS.sure
+        return bool(self.z > sure and self.correlation >= correlation)
 
 
 def likeness(residuals: np.ndarray, groups: np.ndarray, ordered: bool = False) -> Likeness:

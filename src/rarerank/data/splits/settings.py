@@ -10,6 +10,8 @@ class SplitSettings:
     tested_common_rows: int = 20_000
     # Standard errors for `Likeness.z`, which chance passes about once in a thousand tests at most.
     sure: float = 3.0
+    # Chance hardly ever gives a very large correlation, so half a dozen groups that show one are enough.
+    sure_if_large: float = 2.3
     # The correlation of labels within an entity above which known and new entities get clearly different figures.
     # The effect of an ordinary category, such as a postcode, stays well below it.
     strong_likeness: float = 0.2
@@ -27,6 +29,8 @@ class SplitSettings:
     # Bursts are sought in spans of time that would hold these many rare rows, as long as there are enough spans.
     rare_rows_per_span: tuple[float, ...] = (1.0, 4.0, 16.0, 64.0)
     least_spans: int = 12
+    # A spike is a span far above so many spans on either side. Two spikes make a clock, however few the spans.
+    spike_reach: int = 5
     # A date with more missing values cannot order the rows.
     most_missing_dates: float = 0.05
     # A column whose ranks correlate this well with the clock's is the running date under another name.
