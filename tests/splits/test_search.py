@@ -73,6 +73,13 @@ def test_rows_on_a_grid_are_not_synthetic():
     assert prepared(X, (X[:, :2] < 14).all(axis=1)).dependence.found == ()
 
 
+def test_a_category_that_decides_the_label_is_no_entity():
+    rng = np.random.default_rng(0)
+    title = np.where(rng.random(6000) < 0.8, rng.integers(45, size=6000), rng.integers(45, 500, 6000))
+    X = cases(rng, 6000)[0].assign(title=[f"T{code}" for code in title])
+    assert prepared(X, rng.random(6000) < np.where(title % 5 == 0, 0.5, 0.01)).dependence.found == ()
+
+
 def test_amounts_that_fraud_favours_are_a_pattern():
     rng = np.random.default_rng(0)
     X, prices = cases(rng, 9000)[0], rng.lognormal(4, 1, 120).round(2)

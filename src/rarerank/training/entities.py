@@ -25,7 +25,8 @@ def train_for_both(
     """
     column = rows.entities[0]
     values = rows.X[:, column]
-    used = rows.used[rows.used != column] if is_serial(values) and len(rows.used) > 1 else rows.used
+    only_names = is_serial(values) and column not in rows.texts
+    used = rows.used[rows.used != column] if only_names and len(rows.used) > 1 else rows.used
     unnamed = replace(rows, used=used, entities=())
     new = _as_log_odds(trainer.train(unnamed, rng), rows)
     known = trainer.train(known_rows, rng)

@@ -49,6 +49,8 @@ def find_candidates(sample: Sample) -> list[Candidate]:
         if SETTINGS.least_entities <= n_values < present:
             is_id = named_like_id(sample.schema.names[column])
             is_many = n_values**2 >= present and (is_text or is_id or n_values >= SETTINGS.least_numbered_entities)
+            # Where most rows belong to large values, as with job titles, new rows seldom bring a new one either.
+            is_many &= np.median(np.bincount(groups)[groups]) <= max(SETTINGS.least_entities, present**0.5 / 2)
             alike = likeness(sample.residuals, groups, ordered=not (is_text or is_id))
-            candidates.append(Candidate(column, groups, alike, is_id, is_text, is_many))
+            candidates.append(Candidate(column, groups, alike, is_id, is_text, bool(is_many)))
     return sorted(candidates, key=lambda candidate: -candidate.likeness.correlation)

@@ -32,9 +32,9 @@ def search(sample: Sample, X: np.ndarray, fine: list[int], can_order: Callable[[
         cases = repeats.cases[sample.rows]
         if named := [one.column for one in candidates if one.is_entity and _names(one.groups, cases)]:
             return Findings(entities=tuple(named[:1]))
-        # A fine number can serve as a name too. With most columns equal, though, the rows are copies and no entity's.
+        # Any one fine column can serve as a name. With most columns equal, though, the rows are copies and no entity's.
         for column in repeats.key if 2 * len(repeats.key) <= len(sample.used) else ():
-            if sample.schema.columns[column].kind == "number" and _names(ranks(sample.X[:, column]), cases):
+            if sample.schema.columns[column].kind in ("number", "text") and _names(ranks(sample.X[:, column]), cases):
                 return Findings(entities=(column,))
         candidates = find_candidates(sample.take(first_of_each(cases, sample.rare)))
     return Findings(None, tuple(one.column for one in candidates if one.is_entity)[:1], repeats)
