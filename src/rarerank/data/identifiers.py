@@ -11,6 +11,7 @@ from rarerank.data.schema import Column, Schema
 from rarerank.data.settings import SETTINGS
 
 _GLANCE = 1000  # rows that rule out most columns
+_DATE_WORDS = {"date", "datetime", "timestamp", "when"}
 _ID_WORDS = {"id", "uuid", "key", "no", "nr"}
 _QUANTITY_WORDS = {"age", "amount", "count", "day", "days", "month", "price", "rank", "score", "size", "week", "year"}
 
@@ -70,6 +71,10 @@ def _is_identifier(column: Column, values: np.ndarray) -> bool:
 def named_like_id(name: str) -> bool:
     words = _words_of(name)
     return "id" in words[:1] or bool(_ID_WORDS.intersection(words[-1:])) or words == ["index"]
+
+
+def named_like_date(name: str) -> bool:
+    return bool(_DATE_WORDS.intersection(_words_of(name)))
 
 
 def _words_of(name: str) -> list[str]:

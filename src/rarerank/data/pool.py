@@ -7,10 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rarerank.data.frames import take_rows
-from rarerank.data.identifiers import find_identifiers, varying_columns
+from rarerank.data.identifiers import find_identifiers, named_like_date, varying_columns
 from rarerank.data.schema import Schema
 from rarerank.data.sources.parts import Part
-from rarerank.errors import RareRankError
+from rarerank.errors import RareRankError, warn
+
+_SERIAL_DAYS = 7_000, 60_000  # from about 1920 to 2060
 
 
 class Pool(NamedTuple):
@@ -39,6 +41,17 @@ def read_pool(
     X = X.copy(order="K")
     X[:, identifiers] = X[:, constant] = 0  # as in new rows, since Shrink sees every column
     return schema.without(identifiers.tolist()).without(constant.tolist(), "constant"), X, used
+
+
+def warn_of_serial_days(schema: Schema, X: Any, used: np.ndarray) -> None:
+    """They cannot be told from numbers for certain, and spreadsheets differ in the day from which they count."""
+    for at in used.tolist() if schema.named else ():
+        if schema.columns[at].kind == "number" and named_like_date(name := schema.names[at]):
+            low, high = _SERIAL_DAYS
+            if low < np.fmin.reduce(X[:, at]) and np.fmax.reduce(X[:, at]) < high:
+                warn(
+                    f"Column {name!r} is read as numbers, but looks like a spreadsheet's serial days. Save it as dates."
+                )
 
 
 @contextmanager

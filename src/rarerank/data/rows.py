@@ -9,7 +9,7 @@ import numpy as np
 
 from rarerank.data.frames import is_sparse, take_rows
 from rarerank.data.hashes import row_hashes
-from rarerank.data.pool import Pool, read_pool
+from rarerank.data.pool import Pool, read_pool, warn_of_serial_days
 from rarerank.data.schema import Schema
 from rarerank.data.splits.clock import running_columns
 from rarerank.data.splits.copies import are_many, find_copies
@@ -64,6 +64,7 @@ class PreparedRows:
         schema, X, used = read_pool(pool, options.words, quantities, whole)
         if not len(used):
             raise RareRankError("Every column is constant or empty, so there is nothing to learn from.")
+        warn_of_serial_days(schema, X, used)
         side, n_rows = pool.part.side, len(pool.rows)
         groups = read_groups(side["group"], n_rows) if "group" in side else None
         time = read_time(side["time"], n_rows) if "time" in side else None

@@ -120,6 +120,10 @@ def _from_objects(objects: list[Any]) -> pl.Series:
     if all(issubclass(kind, bool | np.bool_) for kind in samples):
         return pl.Series([None if value is None else bool(value) for value in values])
     is_whole = all(value.as_tuple().exponent == 0 for value in values if isinstance(value, Decimal))
+    if any(isinstance(value, int) and abs(value) > 2**53 for value in values):  # A 7.0 must not round such a key.
+        samples = {
+            type(one): one for one in values if one is not None and not (isinstance(one, float) and one % 1 == 0)
+        }
     if is_whole and all(issubclass(kind, Integral | Decimal) and kind is not np.timedelta64 for kind in samples):
         whole = [None if value is None else int(value) for value in values]
         fits = all(abs(value or 0) < 2**63 for value in whole)
