@@ -21,7 +21,7 @@ def find_identifiers(schema: Schema, X: Any) -> list[int]:
     if is_sparse(X) or len(X) < SETTINGS.identifier_rows:
         return []
     head = X[: SETTINGS.identifier_rows]
-    suspects = np.flatnonzero(((head == np.round(head)) | np.isnan(head)).all(axis=0))
+    suspects = np.flatnonzero(holds_whole_numbers(head))
     if len(suspects):
         head = X[:_GLANCE]
         head = np.sort(head[:, suspects][_distinct_rows(head)], axis=0)
@@ -36,6 +36,11 @@ def find_identifiers(schema: Schema, X: Any) -> list[int]:
     # Where rows recur, a column that names them may be all that tells them apart.
     recurring = len(X) >= 2 * len(rows)
     return [] if recurring and len(_distinct_rows(X, others)) < 0.9 * len(rows) else found
+
+
+def holds_whole_numbers(X: np.ndarray) -> np.ndarray:
+    """For each column, whether every value is whole or missing."""
+    return ((np.round(X) == X) | np.isnan(X)).all(axis=0)
 
 
 def varying_columns(X: Any) -> np.ndarray:

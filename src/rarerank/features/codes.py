@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from rarerank.data.identifiers import holds_whole_numbers
 from rarerank.data.splits.likeness import roughness
 from rarerank.features.settings import SETTINGS
 
@@ -12,7 +13,7 @@ def find_codes(X: np.ndarray, columns: np.ndarray, rows: np.ndarray, rare: np.nd
     """The columns whose share of rare `rows` jumps from value to value far beyond chance."""
     head = X[:: len(X) // _GLANCE + 1][:, columns]
     found = []
-    for column in columns[((head == np.round(head)) | np.isnan(head)).all(axis=0)].tolist():
+    for column in columns[holds_whole_numbers(head)].tolist():
         sample = X[:, column][rows]
         present = np.isfinite(sample)
         values, counts = np.unique(sample[present], return_counts=True)

@@ -3,8 +3,6 @@
 from dataclasses import fields
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from rarerank.data.hashes import row_hashes
 from rarerank.data.labels import Labels
@@ -12,6 +10,7 @@ from rarerank.data.pool import Pool, read_pool
 from rarerank.data.schema import Schema
 from rarerank.data.sources.parts import Part
 from rarerank.data.splits.folds import Folds
+from rarerank.data.splits.units import components
 from rarerank.decision.scores_only import ScoresOnly
 from rarerank.errors import RareRankError, listing
 from rarerank.features.encoding import FoldEncoder
@@ -99,8 +98,7 @@ def _among_own_rows(pairs: ListedPairs, chosen: np.ndarray) -> tuple[np.ndarray,
 def _units(hashes: np.ndarray, pairs: ListedPairs) -> np.ndarray:
     """What is held out whole: rows linked by comparisons where such sets are small, and otherwise copies of a row."""
     copies = np.unique(hashes, return_inverse=True)[1]
-    links = coo_array((pairs.weights, (copies[pairs.winners], copies[pairs.losers])), shape=(copies.max() + 1,) * 2)
-    linked = connected_components(links, directed=False)[1][copies]
+    linked = components(copies[pairs.winners], copies[pairs.losers], copies.max() + 1)[copies]
     return linked if np.bincount(linked).max() <= len(linked) / _FOLDS else copies
 
 

@@ -47,10 +47,7 @@ def train_for_both(
 
 def _in_several_folds(entity: np.ndarray, rows: TrainingRows) -> np.ndarray:
     """Whether each row's entity was among the training rows of the split that scored it."""
-    fold = np.zeros(len(entity), dtype=np.intp)
-    for at, (_, valid) in enumerate(rows.folds.splits):
-        fold[valid] = at
-    return np.bincount(entity[first_of_each(entity, fold)])[entity] > 1
+    return np.bincount(entity[first_of_each(entity, rows.folds.validating_splits)])[entity] > 1
 
 
 def _as_log_odds(trained: Trained, rows: TrainingRows) -> Trained:

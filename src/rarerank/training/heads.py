@@ -30,9 +30,7 @@ class Trained(NamedTuple):
     scores: np.ndarray  # [validated rows, heads]
 
     def held_out(self, rows: TrainingRows) -> HeldOut:
-        validated, folds = self.validated, np.zeros(len(rows.order), dtype=np.int32)
-        for fold, (_, valid) in enumerate(rows.folds.splits):
-            folds[valid] = fold
+        validated, folds = self.validated, rows.folds.validating_splits
         units = np.unique(validated if rows.units is None else rows.units[validated], return_inverse=True)[1]
         levels, weights = rows.levels[validated].astype(np.uint8), rows.weights[validated]
         positions = rows.pool.rows[rows.order[validated]]

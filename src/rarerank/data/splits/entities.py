@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rarerank.data.identifiers import named_like_id
+from rarerank.data.identifiers import holds_whole_numbers, named_like_id
 from rarerank.data.splits.likeness import Likeness, likeness, ranks
 from rarerank.data.splits.sample import Sample
 from rarerank.data.splits.settings import SETTINGS
@@ -38,7 +38,7 @@ def find_candidates(sample: Sample) -> list[Candidate]:
     """The text and whole-number columns with many recurring values, those with the most alike labels first."""
     numbers = np.array(sample.columns("number"), dtype=np.intp)
     head = sample.X[:: len(sample.X) // _GLANCE + 1][:, numbers]
-    whole = numbers[((head == np.round(head)) | np.isnan(head)).all(axis=0)].tolist()
+    whole = numbers[holds_whole_numbers(head)].tolist()
     candidates = []
     for column in sorted(whole + sample.columns("text")):
         values, is_text = sample.X[:, column], bool(sample.schema.is_text[column])

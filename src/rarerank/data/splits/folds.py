@@ -25,6 +25,14 @@ class Folds:
     horizons: np.ndarray | None = None  # if `ordered`, how many of the first blocks each block may see
 
     @property
+    def validating_splits(self) -> np.ndarray:
+        """For each row, the last split that validates on it, or 0 if none does."""
+        found = np.zeros(len(self.blocks), dtype=np.int32)
+        for at, (_, valid) in enumerate(self.splits):
+            found[valid] = at
+        return found
+
+    @property
     def known_blocks(self) -> np.ndarray:
         """For each block, its rows may see the labels of this many of the first blocks, except their own."""
         n_blocks = int(self.blocks.max()) + 1
